@@ -1,0 +1,103 @@
+"""Array idioms for grouped data: orders, bounds, ranges, and the one rule for dividing by zero."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+def ratio(numerator: Any, denominator: Any, undefined: float = np.nan) -> Array:
+    """Elementwise division, with `undefined` wherever the denominator is not positive."""
+    result = np.full(np.broadcast(numerator, denominator).shape, undefined, np.float64)
+    return np.divide(numerator, denominator, out=result, where=np.greater(denominator, 0))
+
+
+def defined_mean(values: Array, axis: int | None = None) -> Array:
+    """The mean of the values that are not NaN; NaN where there are none."""
+    return ratio(np.nansum(values, axis=axis), np.sum(~np.isnan(values), axis=axis))
+
+
+def optional(value: Any) -> float | None:
+    """A score as results hold it: None where it is undefined."""
+    return None if value != value else float(value)
+
+
+def stable_order(codes: Array) -> Array:
+    """A stable argsort of non-negative integers."""
+    bits = len(codes).bit_length()
+    if len(codes) < 1000 or int(codes.max()).bit_length() + bits > 62:
+        return np.argsort(codes, kind="stable")
+    # With its position packed into each key, the vectorised unstable sort serves, several times faster.
+    packed = (codes.astype(np.int64) << bits) | np.arange(len(codes))
+    packed.sort()
+    return packed & ((1 << bits) - 1)
+
+
+def falling_order(scores: Array) -> Array:
+    """Positions from the best score down; of equal scores, the earlier first."""
+    order = np.argsort(-scores)
+    ranks = np.empty(len(scores), np.int64)
+    ranks[order] = np.cumsum(starts_group(scores[order]))
+    return stable_order(ranks)
+
+
+def starts_group(values: Array) -> Array:
+    """True at the first of each stretch of equal values."""
+    first = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=first[1:])
+    return first
+
+
+def rank_in_group(codes: Array) -> Array:
+    """For each element, how many earlier ones have its code."""
+    order = stable_order(codes)
+    positions = np.arange(len(codes))
+    ranks = np.empty(len(codes), np.int64)
+    ranks[order] = positions - np.maximum.accumulate(positions * starts_group(codes[order]))
+    return ranks
+
+
+def prefix_sums(values: Array) -> Array:
+    """`result[i]` is the sum of `values[:i]`."""
+    result = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=result[1:])
+    return result
+
+
+def group_by(codes: Array, groups: int) -> tuple[Array, Array]:
+    """`order, bounds` such that `order[bounds[g]:bounds[g + 1]]` are the positions of code g, rising."""
+    return stable_order(codes), prefix_sums(np.bincount(codes, minlength=groups))
+
+
+def split_by(codes: Array, groups: int) -> list[Array]:
+    """The positions of each code."""
+    order, bounds = group_by(codes, groups)
+    return np.split(order, bounds[1:-1]) if groups else []
+
+
+def expand_ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Every member of every half-open range, as (which range, member)."""
+    lengths = np.maximum(ends - starts, 0)
+    owner = np.repeat(np.arange(len(starts)), lengths)
+    return owner, np.arange(len(owner)) + (starts - prefix_sums(lengths)[:-1])[owner]
+
+
+def sum_by(codes: Array, counts: Array, size: int) -> Array:
+    """Exact int64 sums of `counts` for each code below `size`."""
+    totals = np.zeros(size, np.int64)
+    np.add.at(totals, codes, counts)
+    return totals
+
+
+def merge_counts(keys: Array, counts: Array) -> tuple[Array, Array]:
+    """The distinct keys, rising, and the sum of each one's counts."""
+    distinct, codes = np.unique(keys, return_inverse=True)
+    return distinct, sum_by(codes, counts, len(distinct))
+
+
+def best_in_group(codes: Array, values: Array) -> Array:
+    """For each code present, rising, the position of its greatest value; of equal ones, the earliest."""
+    order = falling_order(values)
+    order = order[stable_order(codes[order])]
+    return order[starts_group(codes[order])]

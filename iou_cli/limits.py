@@ -1,0 +1,12 @@
+"""Sizes past which input is refused before it can exhaust memory. docs/inputs.md lists them."""
+
+MAX_PIXELS = 2**30
+MAX_CLASSES = 4096
+# A matrix that is printed or written as text costs about ten times the memory of one saved as .npy.
+MAX_TEXT_CELLS = 25_000_000
+MAX_MATRIX_CELLS = 2**30
+MAX_PAIRS = 25_000_000
+# Squares and sums of coordinates up to this stay finite.
+MAX_COORDINATE = 1e100
+# pycocotools writes a run length in at most six characters of five bits, one bit being the sign.
+MAX_RLE_PIXELS = 2**29 - 1
