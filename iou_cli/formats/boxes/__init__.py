@@ -1,0 +1,1 @@
+"""Box files. Every reader returns a `BoxTable`; `source.read_boxes` picks the reader."""

@@ -1,0 +1,125 @@
+"""Which column or key plays which part, from the names that people give them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from iou_cli.errors import InputError, listed, quoted
+
+_WIDTH, _HEIGHT = "w width bbwidth bboxwidth bboxw boxwidth", "h height bbheight bboxheight bboxh boxheight"
+# In order of preference: a layout, and the names that each of its four numbers may have.
+_COORDINATES = [
+    ("xyxy", ("x1", "y1", "x2", "y2")),
+    ("xyxy", ("xmin minx", "ymin miny", "xmax maxx", "ymax maxy")),
+    ("xyxy", ("left xtl", "top ytl", "right xbr", "bottom ybr")),
+    ("xyxy", ("x0", "y0", "x1", "y1")),
+    ("cxcywh", ("cx xc xcenter centerx xcentre centrex", "cy yc ycenter centery ycentre centrey", _WIDTH, _HEIGHT)),
+    ("xywh", ("x left xmin x1 bbleft bboxx bboxleft", "y top ymin y1 bbtop bboxy bboxtop", _WIDTH, _HEIGHT)),
+]
+_PARTS = {
+    "bbox": "bbox box boundingbox bndbox",
+    "image": "filename imagepath imagename imagefile imagefilename image imgpath imgname img filepath file path",
+    "image_id": "imageid imgid frame frameid frameindex frameidx framenumber frameno",
+    "video": "video videoid videoname sequence",
+    "label": "label labelname class classname category categoryname cls labels classes",
+    "label_id": "categoryid classid labelid",
+    "score": "score scores confidence conf confidences confidencescore probability prob",
+    "image_width": "imagewidth imgwidth imagew imgw width",
+    "image_height": "imageheight imgheight imageh imgh height",
+    "crowd": "iscrowd isgroupof crowd",
+    "difficult": "difficult",
+    "area": "area",
+    "segmentation": "segmentation",
+}
+_LABEL_HINT = re.compile("type|kind|species|class|label|categor")
+_NO_COLUMNS = ("", "auto", "none", "-")
+
+
+@cache
+def plain(name: str) -> str:
+    """A name without its case, punctuation or unit."""
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower())
+
+
+@dataclass
+class Fields:
+    """Positions in `names`."""
+
+    names: Sequence[str]
+    layout: str | None = None  # None: four bare numbers
+    coordinates: tuple[int, ...] = ()
+    parts: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def used(self) -> list[int]:
+        return [*self.coordinates, *self.parts.values()]
+
+    @property
+    def is_coco(self) -> bool:
+        return {"imageid", "categoryid"} <= set(map(plain, self.names))
+
+    @property
+    def is_open_images(self) -> bool:
+        return {"imageid", "labelname", "xmin", "xmax"} <= set(map(plain, self.names))
+
+    def possible_label(self) -> str | None:
+        """A field that looks as if it held the class, where none was recognised."""
+        if "label" in self.parts or "label_id" in self.parts:
+            return None
+        spare = (name for index, name in enumerate(self.names) if index not in self.used)
+        return next((name for name in spare if _LABEL_HINT.search(plain(name))), None)
+
+
+def find_fields(names: Sequence[str], columns: str | None = None) -> Fields | None:
+    """None where the names hold no box. Entries of `columns` such as `label=species` rename fields first."""
+    renamed = {plain(old): plain(new) for new, _, old in (entry.partition("=") for entry in _entries(columns)) if old}
+    keys = [plain(name) for name in names]
+    claimed = {renamed[key] for key in keys if key in renamed}
+    keys = [renamed.get(key, "" if key in claimed else key) for key in keys]
+    fields = Fields(names)
+
+    def position(options: str) -> int | None:
+        free = [key for key in options.split() if key in keys and keys.index(key) not in fields.used]
+        if free and keys.count(free[0]) > 1:
+            twice = listed(quoted(name) for name, key in zip(names, keys, strict=True) if key == free[0])
+            raise InputError(f"two fields have the same name: {twice}. Rename or remove one.")
+        return keys.index(free[0]) if free else None
+
+    for layout, options in _COORDINATES:
+        if all(set(each.split()) & set(keys) for each in options):
+            fields.layout = layout
+            fields.coordinates = tuple(found for each in options if (found := position(each)) is not None)
+            break
+    if fields.layout and {"x1", "x2", "x3", "y3"} <= set(keys):
+        raise InputError("these are quadrilaterals (x1 to x4). Only upright boxes are supported.")
+    for part, options_text in _PARTS.items():
+        if (part != "bbox" or not fields.layout) and (found := position(options_text)) is not None:
+            fields.parts[part] = found
+    if "name" in keys and ("label" in fields.parts) != ("label_id" in fields.parts) and "label" not in claimed:
+        fields.parts["label_name"] = keys.index("name")
+    return fields if fields.layout or {"bbox", "segmentation"} & set(fields.parts) else None
+
+
+def positional_fields(columns: str | None) -> Fields | None:
+    """The fields that `--columns label,score,x,y,w,h` lists, if it is a list of that kind."""
+    names = _entries(columns)
+    if not names or any("=" in name for name in names):
+        return None
+    fields = find_fields(names)
+    unknown = [name for index, name in enumerate(names) if plain(name) not in ("", "id")] if fields else []
+    if not fields or (unknown := [name for name in unknown if names.index(name) not in fields.used]):
+        raise InputError(
+            f"--columns {quoted(columns)} "
+            + (f"has the unknown name {quoted(unknown[0])}" if unknown else "does not name a box's four numbers")
+            + ". Use x1,y1,x2,y2, x,y,w,h or cx,cy,w,h, with image, label, score and _ for a column to skip."
+        )
+    return fields
+
+
+def bare_fields(width: int) -> Fields:
+    return Fields(["1", "2", "3", "4", "score"][:width], None, (0, 1, 2, 3), {"score": 4} if width == 5 else {})
+
+
+def _entries(columns: str | None) -> list[str]:
+    return [] if columns is None or columns.strip().lower() in _NO_COLUMNS else [n.strip() for n in columns.split(",")]

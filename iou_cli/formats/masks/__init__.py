@@ -1,0 +1,1 @@
+"""Label images and arrays on disk."""

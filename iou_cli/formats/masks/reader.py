@@ -1,0 +1,115 @@
+"""A mask file as labels or as a stack. The content decides the format, not the extension."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from iou_cli.core import kernels
+from iou_cli.core.arrays import Array
+from iou_cli.core.kernels import png as pillow_png
+from iou_cli.core.label_rules import Encoding
+from iou_cli.core.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
+from iou_cli.errors import InputError, concerning, require_choice
+from iou_cli.formats.masks.png import SIGNATURE, parse_png
+from iou_cli.formats.masks.size import check_pixels
+from iou_cli.limits import MAX_PIXELS
+
+_NPY_SIGNATURE = b"\x93NUMPY"
+
+
+@dataclass(frozen=True)
+class MaskOptions:
+    cutoff: float | None = None
+    expand_palette: bool = False
+    instance_axis: str | None = None
+    max_pixels: int = MAX_PIXELS
+    pillow_only: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("--instance-axis", self.instance_axis or "last", ("first", "last"))
+
+
+class Mask(NamedTuple):
+    pixels: Array  # C-contiguous labels in their narrowest type, or an [instances, height, width] stack
+    encoding: Encoding
+
+
+def read_mask(path: str, options: MaskOptions) -> Mask:
+    with concerning(path):
+        with open(path, "rb", buffering=0) as file:
+            head = file.read(len(SIGNATURE))
+            data = head + file.readall() if head == SIGNATURE else None
+        if data:
+            png = parse_png(data, options.max_pixels)
+            samples = (pillow_png if options.pillow_only else kernels).png_samples(png)
+            return _labels(samples, png.palette, False, options)
+        if not head:
+            raise InputError("the file is empty. Write or copy it again.")
+        if head.startswith(_NPY_SIGNATURE):
+            return _read_array(path, options)
+        from iou_cli.formats.masks.pillow_images import read_samples
+
+        return _labels(*read_samples(path, options.max_pixels), options)
+
+
+def read_label_image(path: str, options: MaskOptions) -> Mask:
+    mask = read_mask(path, options)
+    if mask.pixels.ndim == 2:
+        return mask
+    stack = mask.pixels
+    with concerning(path):
+        if len(stack) != 1 and stack.shape[1] != 1:
+            raise InputError(
+                "a 3-D array is a stack of instances, not a label image. For class scores, save the argmax."
+            )
+        return _labels(stack[0] if len(stack) == 1 else stack[:, 0].T, None, False, options)
+
+
+def _read_array(path: str, options: MaskOptions) -> Mask:
+    try:
+        # Mapped, so that the header is checked against the file before anything is allocated.
+        array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    except Exception:  # a mangled header fails in NumPy, or in the Python parser under it, in many ways
+        raise InputError(
+            "this .npy file is cut short, or holds Python objects, which are never loaded. Save a numeric array."
+        ) from None
+    if array.ndim == 4 and array.shape[1] == 1 and options.instance_axis == "first":  # torchvision's (N, 1, H, W)
+        array = array[:, 0]
+    if array.ndim == 3:
+        array = layers_first(array, 0 if options.instance_axis == "first" else -1)
+    elif array.ndim != 2 or not array.size:
+        raise InputError(f"a mask is [height, width] or [height, width, instances], but this array is {array.shape}.")
+    check_pixels(array.shape[-1], array.shape[-2], options.max_pixels)
+    return Mask(array, Encoding("stack")) if array.ndim == 3 else _labels(array, None, False, options)
+
+
+def _labels(samples: Array, palette: bytes | None, lossy: bool, options: MaskOptions) -> Mask:
+    if palette and not options.expand_palette:
+        return Mask(samples, Encoding("palette", palette))
+    if palette:
+        samples = colour_channels(palette_colours(palette))[samples]
+    kind, dropped_alpha = "grey", False
+    if samples.ndim == 3:
+        samples, kind, dropped_alpha = _merge_channels(samples, options.cutoff is not None)
+    labels, were_fractions = as_labels(samples, options.cutoff)
+    return Mask(labels, Encoding("fractions" if were_fractions else kind, None, lossy, dropped_alpha))
+
+
+def _merge_channels(samples: Array, as_brightness: bool) -> tuple[Array, str, bool]:
+    has_alpha = samples.shape[2] in (2, 4)
+    first = samples[..., 0]
+    if samples.shape[2] == 2:
+        labels, kind = first, "grey"
+    elif np.array_equal(first, samples[..., 1]) and np.array_equal(first, samples[..., 2]):
+        labels, kind = first, "rgb-grey"
+    elif as_brightness:
+        labels, kind = np.maximum(np.maximum(first, samples[..., 1]), samples[..., 2]), "grey"
+    else:
+        labels, kind = colour_ids(samples), "colour"
+    if not has_alpha or (alpha := samples[..., -1]).min() == 255:
+        return labels, kind, False
+    if labels.min() == labels.max():
+        return alpha, "grey", False
+    # Transparency that only hides the background adds nothing.
+    return labels, kind, not np.array_equal(alpha == 0, labels == 0)
