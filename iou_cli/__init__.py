@@ -1,0 +1,53 @@
+"""Boxes from masks, overlaps, NMS, mIoU and AP. The names listed here are the whole public API: see docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from iou_cli.errors import InputError
+from iou_cli.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from iou_cli.api import MeanIoU, box_iou, boxes_from_masks, mask_iou, mean_iou, nms
+    from iou_cli.jobs.ap import ap_from_files
+    from iou_cli.jobs.boxes_from_masks import boxes_from_files
+    from iou_cli.jobs.compare import compare_files
+    from iou_cli.jobs.miou import miou_from_files
+    from iou_cli.jobs.nms import nms_from_file
+    from iou_cli.jobs.overlaps import overlaps_from_files
+
+__all__ = [
+    "InputError",
+    "MeanIoU",
+    "__version__",
+    "ap_from_files",
+    "box_iou",
+    "boxes_from_files",
+    "boxes_from_masks",
+    "compare_files",
+    "mask_iou",
+    "mean_iou",
+    "miou_from_files",
+    "nms",
+    "nms_from_file",
+    "overlaps_from_files",
+]
+_JOBS = {
+    "ap_from_files": "ap",
+    "boxes_from_files": "boxes_from_masks",
+    "compare_files": "compare",
+    "miou_from_files": "miou",
+    "nms_from_file": "nms",
+    "overlaps_from_files": "overlaps",
+}
+
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        """Loaded on first use, so that `iou --help` does not wait for NumPy."""
+        if name not in __all__:
+            raise AttributeError(f"module 'iou_cli' has no attribute {name!r}")
+        return getattr(import_module(f"iou_cli.jobs.{_JOBS[name]}" if name in _JOBS else "iou_cli.api"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,3 @@
+from iou_cli.cli.main import main
+
+main()

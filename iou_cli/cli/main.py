@@ -1,0 +1,123 @@
+"""The entry point: it finds the command, and turns every way of ending into an exit code."""
+
+import contextlib
+import gc
+import os
+import re
+import sys
+import threading
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from iou_cli.cli.console import GateFailed, print_error, restore_cursor, write_out
+from iou_cli.errors import InputError
+from iou_cli.version import VERSION
+
+COMMANDS = ("boxes-from-masks", "overlaps", "nms", "miou", "ap", "compare")
+OK, GATE_FAILED, BAD_INPUT, BUG, INTERRUPTED = 0, 1, 2, 3, 130
+_NEGATIVE_BOX = re.compile(r"-(?:[\d.]|inf|nan)[^=]*?[, ][^=]*")
+_HELP = """Evaluate segmentation and detection, straight from the files that you have.
+
+\b
+Examples:
+  iou overlaps 0,0,10,10 5,5,15,15
+  iou boxes-from-masks masks/ -o boxes.csv
+  iou nms detections.csv -t 0.5 -o kept.csv
+  iou miou gtFine/val preds/ --dataset cityscapes -o report.html
+  iou ap instances_val.json labels/ --fail-under 0.35
+  iou compare main.json branch.json
+
+Truth comes first, predictions second. Exit codes: 0 success, 1 a gate failed, 2 bad usage or input, 3 a bug in iou,
+130 interrupted.
+"""
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from iou_cli.core import kernels
+
+        how = "compiled kernels" if kernels.in_use() == "compiled" else "NumPy kernels: the same results, more slowly"
+        write_out(f"iou {VERSION} ({how})\n".encode())
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and the kernels.")
+    ] = False,
+) -> None:
+    pass
+
+
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    # Plain help: rich's would drop [x1,y1,x2,y2] as markup and reflow the examples.
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(help=_HELP)(_root)
+    for name in commands:
+        app.command(name)(import_module(f"iou_cli.cli.{name.replace('-', '_')}").command)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    # A leading space keeps the parser from taking the box -5,0,3,3 for an option.
+    arguments = [" " + each if _NEGATIVE_BOX.fullmatch(each) else each for each in arguments]
+    try:
+        build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="iou")
+    except SystemExit as ending:
+        if ending.code != 1:
+            return int(ending.code or OK)
+        # Typer exits 1 for a closed pipe and for an abort, and 1 is for gates alone.
+        return OK if isinstance(ending.__context__, BrokenPipeError) else _report_bug(ending)
+    except GateFailed:
+        return GATE_FAILED
+    except InputError as error:
+        print_error(str(error))
+        return BAD_INPUT
+    except MemoryError:
+        print_error("there is not enough memory for this input. Try fewer --workers, or split the input.")
+        return BAD_INPUT
+    except Exception as error:
+        return _report_bug(error)
+    return OK
+
+
+def _report_bug(error: BaseException) -> int:
+    if os.environ.get("IOU_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    print_error(f"this is a bug in iou {VERSION} ({error!r}). Please report it; IOU_DEBUG=1 shows where it happened.")
+    return BUG
+
+
+def main() -> None:
+    # No command multiplies dense matrices, so BLAS's threads would only spin. No command makes cycles worth finding.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    # The work runs beside the main thread, which is then free to answer Ctrl-C even during a long compiled loop.
+    codes: list[int] = []
+    work = threading.Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)
+    try:
+        work.start()
+        while work.is_alive():
+            work.join(0.2)
+    except KeyboardInterrupt:
+        if output := sys.modules.get("iou_cli.formats.output"):
+            output.discard_unfinished()
+        restore_cursor()
+        os._exit(INTERRUPTED)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, AttributeError):
+            stream.flush()
+    # Every output is closed. Freeing a million objects one by one, or waiting for abandoned work, would help nobody.
+    os._exit(codes[0] if codes else BUG)

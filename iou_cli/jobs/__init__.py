@@ -1,0 +1,1 @@
+"""One job a command: read, map, merge, and return a result. Nothing here prints."""
