@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+# With the semicolon, every make hands the line to a shell, which honours the PATH above.
+IOU = @printf '\n$$ iou %s\n' '$(1)'; iou $(1)
+BUILT_FROM = pyproject.toml $(wildcard iou_cli/core/kernels/*.pyx)
+S = sample_data
+OUT = demo-output
+
+.PHONY: demo test lint fuzz bench clean
+
+demo: $(VENV)/installed
+	@mkdir -p $(OUT)
+	$(call IOU,boxes-from-masks $(S)/instances)
+	$(call IOU,overlaps $(S)/annotations.json $(S)/detections.csv --image scene_01)
+	$(call IOU,nms $(S)/detections.csv -t 0.5 -o $(OUT)/kept.csv)
+	$(call IOU,ap $(S)/annotations.json $(OUT)/kept.csv --worst 3)
+	$(call IOU,miou $(S)/truth $(S)/pred --classes $(S)/classes.txt --worst 3 --images $(S)/photos -o $(OUT)/report.html)
+	@printf '\nOpen $(OUT)/report.html to see where the errors are.\n'
+
+test: $(VENV)/installed-test
+	$(VENV)/bin/pytest -q
+
+lint: $(VENV)/installed-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+FUZZ_ROUNDS ?= 20000
+fuzz: $(VENV)/installed-test
+	$(VENV)/bin/python tests/fuzz_kernels.py $(FUZZ_ROUNDS)
+
+bench: $(VENV)/installed .venv-peers/installed
+	$(VENV)/bin/python benchmarks/run.py --peers .venv-peers $(ONLY)
+
+clean:
+	rm -rf $(VENV) .venv-peers .bench $(OUT) build iou_cli/core/kernels/*.so iou_cli/core/kernels/*.c
+
+$(VENV)/installed: $(BUILT_FROM)
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/installed-%: $(BUILT_FROM)
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --editable '.[$*]'
+	@touch $@ $(VENV)/installed
+
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	@touch $@
