@@ -96,7 +96,7 @@ def command(
 ) -> None:
     """How good is this detector? Average precision.
 
-    The two sources may be in different formats. Images are joined by file name and labels by name wherever both have them.
+    The two sources may be in different formats. Images and labels are joined by name wherever both have names.
 
     \b
     Examples:

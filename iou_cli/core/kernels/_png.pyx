@@ -143,6 +143,6 @@ def png_samples(png):
         return rows.view(">u2").astype(np.uint16)
     if depth == 8:
         return rows if channels == 1 else rows.reshape(height, width, channels)
-    spread = (np.arange(256, dtype=np.uint8)[:, None] >> np.arange(8 - depth, -1, -depth, np.int8)) & (2**depth - 1)
+    spread = (np.arange(256, dtype=np.uint8)[:, None] >> np.arange(8 - depth, -1, -depth, np.int8)) & ((1 << depth) - 1)
     table = spread.astype(np.uint8).view(f"u{8 // depth}").ravel()
     return np.ascontiguousarray(table.take(rows).view(np.uint8)[:, :width])

@@ -180,7 +180,8 @@ def _find_shape(lines: list[str], options: BoxOptions, one_of_many: bool, may_be
             return _Shape(" ", bare_fields(4), len(lines), 4, format="yolo")
         raise InputError("the file is empty. A table without boxes still needs its header.")
     for at in filled:
-        if len(_NUMBER.findall(lines[at])) >= 4 and not re.search("[xX_]", lines[at]):
+        last_four = re.split(r"[\s,;]+", lines[at].strip())[-4:]
+        if len(last_four) == 4 and all(map(_NUMBER.fullmatch, last_four)):
             break  # data already, so no header follows
         for delimiter in delimiters:
             cells = _cells(lines[at].removeprefix("# "), delimiter)

@@ -108,6 +108,12 @@ def _from_label_image(file: File, mask: Mask, rules: ObjectRules) -> tuple[Insta
     instances = runs.from_labels(pixels, background=None if rules.colours or mask.encoding.palette else 0)
     if mask.encoding.palette and hides_greys(mask.encoding.palette, instances.ids):
         notes = Notes(notes.encoding, grey_palette_warning(file.name), "greys")
+    if len(instances) > 32 and len(instances.owner) > max(pixels.size // 4, 1000):
+        warning = (
+            f"{file.name} looks like a photograph or a soft mask, and each of its {len(instances):,} values was read "
+            "as an object. Leave it out, or use --cutoff N."
+        )
+        notes = Notes(notes.encoding, warning, "photograph")
     if rules.colours is None or _holds_no_classes(file, rules.preset):
         dropped = [0, *rules.ignore, *(rules.preset.ignore if rules.preset else ())]
         return instances.select(~np.isin(instances.ids, dropped)), None, notes

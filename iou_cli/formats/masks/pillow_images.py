@@ -21,13 +21,13 @@ _global_settings = threading.RLock()
 
 
 @contextmanager
-def _own_limits() -> Iterator[None]:
+def _own_limits() -> Iterator[int | None]:
     """Pillow's size limit and the warning filters are global, so they change under a lock and only briefly."""
     with _global_settings, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
-            yield
+            yield limit
         finally:
             Image.MAX_IMAGE_PIXELS = limit
 
@@ -51,9 +51,9 @@ def read_samples(path: str, max_pixels: int) -> tuple[Array, bytes | None, bool]
     """The stored samples, the palette if there is one, and whether the format is lossy."""
     with _opened(path, _MASK_FORMATS) as image:
         check_pixels(image.width, image.height, max_pixels)
-        with _own_limits():
+        with _own_limits() as usual_limit:
             pages = getattr(image, "n_frames", 1)
-            if image.width * image.height > 2**24:
+            if usual_limit and image.width * image.height > usual_limit:  # a TIFF checks again as it loads
                 image.load()
         if pages > 1:
             raise InputError(f"this image has {pages} pages or frames. Save each on its own, or all as a .npy stack.")

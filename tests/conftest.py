@@ -1,0 +1,79 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from iou_cli.cli.main import run
+from iou_cli.core import kernels
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Cli:
+    """Runs `iou` in this process, from an empty folder."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def __call__(self, *arguments):
+        self.capsys.readouterr()
+        return Ran(run([str(each) for each in arguments]), *self.capsys.readouterr())
+
+    def ok(self, *arguments):
+        ran = self(*arguments)
+        assert ran.code == 0, ran.err
+        return ran.out
+
+    def json(self, *arguments):
+        return json.loads(self.ok(*arguments, "--json"), parse_constant=pytest.fail)
+
+    def error(self, *arguments):
+        """The one-line message of a run that must end in exit 2."""
+        ran = self(*arguments)
+        assert (ran.code, ran.out) == (2, ""), ran
+        assert ran.err.startswith("error: ") and ran.err.count("\n") == 1, ran.err
+        return ran.err
+
+    def warnings(self, *arguments):
+        return "\n".join(self.json(*arguments)["warnings"])
+
+
+@pytest.fixture
+def iou(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IOU_DEBUG", "1")
+    return Cli(capsys)
+
+
+@pytest.fixture
+def use_kernels(monkeypatch):
+    built = kernels.in_use() == "compiled"
+
+    def use(kind):
+        if kind == "compiled" and not built:
+            pytest.skip("the extension is not built")
+        monkeypatch.setattr(kernels, "in_use", lambda: kind)
+
+    return use
+
+
+@pytest.fixture(params=["compiled", "numpy"])
+def both_kernels(request, use_kernels):
+    use_kernels(request.param)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("IOU_TEST_DATA"):
+        pytest.skip("IOU_TEST_DATA is not set")
+    return Path(os.environ["IOU_TEST_DATA"]).absolute()
