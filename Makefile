@@ -32,6 +32,7 @@ fuzz: $(VENV)/installed-test
 	$(VENV)/bin/python tests/fuzz_kernels.py $(FUZZ_ROUNDS)
 
 bench: $(VENV)/installed .venv-peers/installed
+	$(VENV)/bin/python -m compileall -q iou_cli  # as an install by pip does
 	$(VENV)/bin/python benchmarks/run.py --peers .venv-peers $(ONLY)
 
 clean:

@@ -90,10 +90,25 @@ def sum_by(codes: Array, counts: Array, size: int) -> Array:
     return totals
 
 
+def encode(values: Array) -> tuple[Array, Array]:
+    """The distinct integers, rising, and each value's position among them. A narrow range needs no sort."""
+    if not len(values) or int(values.max()) - (low := int(values.min())) > 4 * len(values):
+        return np.unique(values, return_inverse=True)
+    offsets = values.astype(np.int64) - low
+    present = np.bincount(offsets) > 0
+    return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[offsets]
+
+
+def distinct(values: Array) -> Array:
+    """As `np.unique`, which hashes more slowly than this sorts, and imports `numpy.ma` first."""
+    rising = np.sort(values, axis=None)
+    return rising[starts_group(rising)]
+
+
 def merge_counts(keys: Array, counts: Array) -> tuple[Array, Array]:
     """The distinct keys, rising, and the sum of each one's counts."""
-    distinct, codes = np.unique(keys, return_inverse=True)
-    return distinct, sum_by(codes, counts, len(distinct))
+    merged, codes = encode(keys)
+    return merged, sum_by(codes, counts, len(merged))
 
 
 def best_in_group(codes: Array, values: Array) -> Array:

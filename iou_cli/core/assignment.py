@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from iou_cli.core.arrays import falling_order, split_by
+from iou_cli.core.arrays import encode, falling_order, split_by
 from iou_cli.core.overlaps import Pairs
 from iou_cli.limits import MAX_TEXT_CELLS
 
@@ -40,7 +40,7 @@ def _solve(cluster: Pairs) -> Pairs:
     from scipy.sparse import coo_array, eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (cluster.rows, cluster.columns))
+    rows, columns = (encode(side)[1] for side in (cluster.rows, cluster.columns))
     shape = int(rows.max()) + 1, int(columns.max()) + 1
     if shape[0] * shape[1] <= MAX_TEXT_CELLS:
         matrix = coo_array((cluster.values, (rows, columns)), shape).toarray()

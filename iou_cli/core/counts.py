@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iou_cli.core import kernels
-from iou_cli.core.arrays import Array, merge_counts
+from iou_cli.core.arrays import Array, encode, merge_counts
 from iou_cli.core.kernels.counts import count_pairs as count_wide_pairs
 from iou_cli.errors import InputError
 from iou_cli.limits import MAX_CLASSES
@@ -81,7 +81,7 @@ class CountTable:
 
     def totals(self) -> PairCounts:
         """The counts summed over the images."""
-        (truths, rows), (preds, columns) = (np.unique(side, return_inverse=True) for side in (self.truth, self.pred))
+        (truths, rows), (preds, columns) = (encode(side) for side in (self.truth, self.pred))
         keys, pixels = merge_counts(rows * len(preds) + columns, self.pixels)
         rows, columns = np.divmod(keys, max(len(preds), 1))
         return PairCounts(truths[rows], preds[columns], pixels)

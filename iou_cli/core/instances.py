@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from iou_cli.core.arrays import Array, expand_ranges, merge_counts, prefix_sums, stable_order, sum_by
+from iou_cli.core.arrays import Array, encode, expand_ranges, merge_counts, prefix_sums, stable_order, sum_by
 from iou_cli.core.boxes import area_overlap, row_blocks
 from iou_cli.core.overlaps import Pairs
 from iou_cli.errors import InputError
@@ -74,7 +74,7 @@ def from_labels(pixels: Array, background: int | None = 0) -> Instances:
         runs = slice(None) if background is None else values != background
         parts.append((starts[runs] + block.start * width, lengths[runs], values[runs]))
     starts, lengths, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-    ids, owner = np.unique(values, return_inverse=True)
+    ids, owner = encode(values)
     row, left = np.divmod(starts, max(width, 1))
     return Instances((height, width), ids, owner, row, left, left + lengths)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iou_cli.core.arrays import Array
+from iou_cli.core.arrays import Array, distinct
 from iou_cli.core.counts import VOID
 from iou_cli.core.label_rules import Encoding, LabelRules, Palette
 from iou_cli.core.pixels import GREY_TO_COLOUR, palette_colours
@@ -28,7 +28,7 @@ class Side:
         return np.array([each is not None and each.kind in kinds for each in self.encodings], bool)[self.image]
 
     def seen(self, rows: Array | slice = slice(None)) -> set[int]:
-        return set(np.unique(self.values[rows]).tolist()) - {VOID}
+        return set(distinct(self.values[rows]).tolist()) - {VOID}
 
     def file_holding(self, rows: Array) -> str:
         return self.files[self.image[np.argmax(rows)]]
@@ -91,14 +91,14 @@ def _colours_disagree(side: Side, palette: Palette) -> bool:
 
 def _palettes_disagree(truth: Side, pred: Side, pixels: Array) -> bool:
     rows = truth.rows_of("palette") & pred.rows_of("palette")
-    if not rows.any():
+    if not rows.any() or len({each.palette for each in (*truth.encodings, *pred.encodings) if each}) == 1:
         return False
     colours = truth.shown_colours()
     same_colour = rows & (colours == pred.shown_colours())
     # A palette that draws several labels in one colour proves nothing.
     by_colour = pixels[same_colour & (truth.values != pred.values) & (colours != 0)].sum()
     by_index = pixels[rows & ~same_colour & (truth.values == pred.values)].sum()
-    return bool(by_colour > by_index and len(np.unique(colours[rows])) >= len(truth.seen(rows)) // 2 + 1)
+    return bool(by_colour > by_index and len(distinct(colours[rows])) >= len(truth.seen(rows)) // 2 + 1)
 
 
 def hides_greys(palette: bytes, indices: Array) -> bool:
@@ -106,7 +106,7 @@ def hides_greys(palette: bytes, indices: Array) -> bool:
     if not palette[0::3] == palette[1::3] == palette[2::3]:
         return False
     greys = palette_colours(palette)[indices] & 255
-    return len(np.unique(greys)) == len(indices) and bool((greys != indices).any())
+    return len(distinct(greys)) == len(indices) and bool((greys != indices).any())
 
 
 def grey_palette_file(side: Side) -> str | None:
@@ -118,7 +118,7 @@ def grey_palette_file(side: Side) -> str | None:
     for image, encoding in enumerate(side.encodings if suspects else ()):
         if encoding and encoding.palette and encoding.palette in suspects:
             rows = slice(*np.searchsorted(side.image, [image, image + 1]))
-            if hides_greys(encoding.palette, np.unique(side.values[rows])):
+            if hides_greys(encoding.palette, distinct(side.values[rows])):
                 return side.files[image]
     return None
 

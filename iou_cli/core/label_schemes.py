@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from iou_cli.core.arrays import Array
+from iou_cli.core.arrays import Array, encode
 from iou_cli.core.counts import VOID, CountTable
 from iou_cli.core.label_colours import Side
 from iou_cli.core.label_rules import LabelMap, LabelRules, Preset, SideRules
@@ -15,8 +15,8 @@ FLAGS = {"truth": "--truth-ids", "prediction": "--pred-ids"}
 
 def apply_map(values: Array, label_map: LabelMap) -> Array:
     """All replacements happen at once, so two labels can swap. Other values stay."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    return np.array([label_map.get(value, value) for value in distinct.tolist()], np.int64)[codes]
+    stored, codes = encode(values)
+    return np.array([label_map.get(value, value) for value in stored.tolist()], np.int64)[codes]
 
 
 def apply_schemes(truth: Side, pred: Side, table: CountTable, rules: LabelRules) -> tuple[list[str | None], list[str]]:

@@ -182,7 +182,8 @@ def _classes(truth: Side, pred: Side, rules: LabelRules, diagnoses: list[str]) -
 
 
 def _positions(values: Array, ids: list[int]) -> Array:
-    return np.where(np.isin(values, ids), np.searchsorted(ids, values), len(ids))
+    position = np.searchsorted(ids, values)
+    return np.where(np.array([*ids, VOID])[position] == values, position, len(ids))
 
 
 def _map_setting(label_map: LabelMap | None, colours: bool = False) -> dict[str, int | str] | None:

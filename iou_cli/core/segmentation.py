@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iou_cli.core.arrays import Array, best_in_group, defined_mean, merge_counts, ratio, sum_by
+from iou_cli.core.arrays import Array, best_in_group, defined_mean, encode, merge_counts, ratio, sum_by
 from iou_cli.core.counts import CountTable
 
 
@@ -35,7 +35,7 @@ def count_by_image(table: CountTable, classes: int) -> ImageClassCounts:
     """`classes` as a value means no class: no FN as a truth and no FP as a prediction."""
     true, predicted = table[table.truth < classes], table[table.pred < classes]
     true_keys, predicted_keys = true.image * classes + true.truth, predicted.image * classes + predicted.pred
-    keys, codes = np.unique(np.concatenate([true_keys, predicted_keys]), return_inverse=True)
+    keys, codes = encode(np.concatenate([true_keys, predicted_keys]))
     true_codes, predicted_codes = codes[: len(true_keys)], codes[len(true_keys) :]
     tp = sum_by(true_codes, true.pixels * (true.truth == true.pred), len(keys))
     fp, fn = sum_by(predicted_codes, predicted.pixels, len(keys)) - tp, sum_by(true_codes, true.pixels, len(keys)) - tp

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from iou_cli.core import fingerprints, rle
-from iou_cli.core.arrays import Array
+from iou_cli.core.arrays import Array, distinct
 from iou_cli.core.boxes import to_corners
 from iou_cli.core.detection import Objects
 from iou_cli.core.overlaps import Pairs, overlapping_pairs
@@ -82,7 +82,7 @@ class ApInputs:
             raise InputError(
                 f"{nameless[0].source} names no image, but the other input has several. Add an `image` field."
             )
-        used = np.unique(found.image[~found.placeholders]).tolist() if len(partner) < len(found.images) else []
+        used = distinct(found.image[~found.placeholders]).tolist() if len(partner) < len(found.images) else []
         strangers = [image for image in used if image not in partner]
         # Where an image without objects has no label file, its photograph shows that it belongs to the set.
         if truth.format in ("yolo", "columns") and photos and strangers:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iou_cli.core.arrays import Array, starts_group
+from iou_cli.core.arrays import Array, distinct, starts_group
 from iou_cli.core.boxes import LAYOUTS
 from iou_cli.core.pixels import colour_name
 from iou_cli.errors import InputError, require_choice
@@ -115,7 +115,7 @@ def _list_images(paths: Sequence[PathLike], rules: ObjectRules) -> tuple[list[Ma
 
 def _categories(ids: Array, filled: Array, by_label: bool, are_colours: bool) -> tuple[Array, list[str]]:
     """Label k is category k - 1 whichever labels occur, so that separate exports of one data set agree."""
-    labels = np.unique(ids[filled]).tolist()
+    labels = distinct(ids[filled]).tolist()
     if not by_label or (labels == [255] and not are_colours) or not labels:
         return np.zeros(len(ids), np.int64), ["object"]
     if not are_colours and labels[0] > 0 and labels[-1] <= MAX_CLASSES:

@@ -9,7 +9,7 @@ import numpy as np
 
 from iou_cli.core import boundary as bands
 from iou_cli.core import counts, fingerprints
-from iou_cli.core.arrays import Array, defined_mean, optional
+from iou_cli.core.arrays import Array, defined_mean, distinct, optional
 from iou_cli.core.bootstrap import Bootstrap
 from iou_cli.core.counts import CountTable, PairCounts
 from iou_cli.core.instances import size_text
@@ -195,13 +195,13 @@ class _PairReader:
                 if file and mask and mask.pixels.itemsize > 1:
                     with concerning(file.path):
                         # A photograph shows itself in a sample, long before all its colours are counted.
-                        counts.check_class_count(len(np.unique(mask.pixels.ravel()[:: mask.pixels.size // 20011 + 1])))
+                        counts.check_class_count(len(distinct(mask.pixels.ravel()[:: mask.pixels.size // 20011 + 1])))
         count = counts.count_pairs_with_sklearn if self.truth.pillow_only else counts.count_pairs
         found = count(truth.pixels, pred.pixels) if pred else counts.count_unpredicted(truth.pixels)
         if self.few_labels and len(found.pixels) > MAX_CLASSES:
             for file, values in zip(pair, found, strict=False):
                 with concerning(file and file.path):
-                    counts.check_class_count(len(np.unique(values)))
+                    counts.check_class_count(len(distinct(values)))
         return _Seen(found, truth.encoding, pred and pred.encoding, fingerprints.of_pixels(truth.pixels), resized)
 
     def class_maps(self, lookup: _Lookup) -> tuple[Array, Array]:

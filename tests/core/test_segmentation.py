@@ -102,7 +102,7 @@ def test_accumulators_add_and_travel():
 def test_pair_counts_equal_sklearn(both_kernels, monkeypatch, dtype, cell):
     monkeypatch.setattr("iou_cli.core.kernels.counts._BLOCK", 500)
     rng, values = np.random.default_rng(4), np.array([0, 1, np.iinfo(dtype).max // 2, np.iinfo(dtype).max], dtype)
-    for width in (1, 7, 8, 15, 16, 17, 33, 200):
+    for width in (1, 7, 8, 15, 16, 17, 33, 200, 1024, 3001):
         truth, pred = (np.ascontiguousarray(values[blocky(rng, 4, (9, width), cell)]) for _ in range(2))
         assert np.array_equal(counts.count_pairs(truth, pred), counts.count_pairs_with_sklearn(truth, pred))
 

@@ -7,13 +7,14 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-cdef uint64_t EVERY_BYTE = 0x0101010101010101
+cdef enum:
+    BLOCK = 4096  # pixels whose lists of positions stay in the first-level cache
 
 
-cdef inline uint64_t differs(const uint8_t* at, uint64_t expected) noexcept nogil:
+cdef inline uint64_t word(const uint8_t* at) noexcept nogil:
     cdef uint64_t value
     memcpy(&value, at, 8)
-    return value ^ expected
+    return value
 
 
 cdef inline void add(int64_t* table, uint8_t* started, uint8_t truth, uint8_t pred, int64_t pixels) noexcept nogil:
@@ -23,27 +24,40 @@ cdef inline void add(int64_t* table, uint8_t* started, uint8_t truth, uint8_t pr
     table[256 * truth + pred] += pixels
 
 
+cdef void tally_block(const uint8_t* truth, const uint8_t* pred, int64_t* table, uint8_t* started) noexcept nogil:
+    """Counts BLOCK pixels, and reads one more. Run ends are listed without branching, as no branch could predict them."""
+    cdef int[BLOCK] words
+    cdef int[BLOCK + 1] lasts
+    cdef int changing = 0, runs = 0, previous = -1, i, k, n
+    for n in range(BLOCK // 8):
+        i = 8 * n
+        words[changing] = i
+        changing += ((word(truth + i) ^ word(truth + i + 1)) | (word(pred + i) ^ word(pred + i + 1))) != 0
+    if changing > BLOCK // 16:  # noise
+        for i in range(BLOCK):
+            add(table, started, truth[i], pred[i], 1)
+        return
+    for n in range(changing):
+        for k in range(8):
+            i = words[n] + k
+            lasts[runs] = i
+            runs += ((truth[i] ^ truth[i + 1]) | (pred[i] ^ pred[i + 1])) != 0
+    lasts[runs] = BLOCK - 1
+    for n in range(runs + 1):
+        i = lasts[n]
+        add(table, started, truth[i], pred[i], i - previous)
+        previous = i
+
+
 cdef void tally(
     const uint8_t* truth, const uint8_t* pred, Py_ssize_t size, int64_t* table, uint8_t* started
 ) noexcept nogil:
-    cdef Py_ssize_t i = 0, start, k
-    cdef uint64_t t, p
-    while i + 8 <= size:
-        start = i
-        t = truth[i] * EVERY_BYTE
-        p = pred[i] * EVERY_BYTE
-        while i + 16 <= size and not (
-            differs(truth + i, t) | differs(pred + i, p) | differs(truth + i + 8, t) | differs(pred + i + 8, p)
-        ):
-            i += 16
-        add(table, started, truth[start], pred[start], i - start)
-        if i + 16 > size:
-            break
-        for k in range(i, i + 16):  # the run ends in here; counting each pixel is cheaper than finding where
-            add(table, started, truth[k], pred[k], 1)
-        i += 16
-    for k in range(i, size):
-        add(table, started, truth[k], pred[k], 1)
+    cdef Py_ssize_t start = 0, i
+    while start + BLOCK < size:
+        tally_block(truth + start, pred + start, table, started)
+        start += BLOCK
+    for i in range(start, size):
+        add(table, started, truth[i], pred[i], 1)
 
 
 def count_byte_pairs(const uint8_t[::1] truth, const uint8_t[::1] pred):

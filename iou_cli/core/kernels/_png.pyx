@@ -1,14 +1,17 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Undo PNG row filters in place, skipping the zeros that make up nearly all of a filtered label map."""
 
-from libc.stdint cimport uint8_t, uint64_t
-from libc.stdlib cimport abs
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport abs, calloc, free, malloc
 from libc.string cimport memcpy, memmove, memset
 
 import numpy as np
 
 from iou_cli.core.kernels.png import png_samples as pillow_samples
 from iou_cli.errors import InputError
+
+# Handing the GIL over and back takes longer than decoding fewer bytes than this.
+cdef Py_ssize_t WORTH_RELEASING = 1 << 18
 
 
 cdef inline uint64_t word(const uint8_t* at) noexcept nogil:
@@ -17,14 +20,32 @@ cdef inline uint64_t word(const uint8_t* at) noexcept nogil:
     return value
 
 
-cdef inline Py_ssize_t zeros_end(const uint8_t* data, Py_ssize_t i, Py_ssize_t size) noexcept nogil:
-    while i + 32 <= size and not (word(data + i) | word(data + i + 8) | word(data + i + 16) | word(data + i + 24)):
-        i += 32
-    while i + 8 <= size and not word(data + i):
-        i += 8
-    while i < size and not data[i]:
-        i += 1
-    return i
+ctypedef struct Row:
+    # The filtered bytes, copied out of the way and padded with zeros, and where they are not zero.
+    uint8_t* data
+    uint32_t* words
+    uint32_t* marks
+    Py_ssize_t size
+
+
+cdef inline Py_ssize_t mark_nonzero(Row* row, const uint8_t* source) noexcept nogil:
+    """How many marks there are, before a last one at the row's end; -1 for noise. No branch here has to be guessed."""
+    cdef uint8_t* data = row.data
+    cdef uint32_t* words = row.words
+    cdef uint32_t* marks = row.marks
+    cdef Py_ssize_t size = row.size, busy = 0, count = 0, n, k
+    memcpy(data, source, size)
+    for n in range((size + 7) // 8):
+        words[busy] = 8 * n
+        busy += word(data + 8 * n) != 0
+    if busy > size // 16:
+        return -1
+    for n in range(busy):
+        for k in range(8):
+            marks[count] = words[n] + k
+            count += data[words[n] + k] != 0
+    marks[count] = size
+    return count
 
 
 cdef inline int paeth(int left, int up, int corner) noexcept nogil:
@@ -34,92 +55,87 @@ cdef inline int paeth(int left, int up, int corner) noexcept nogil:
     return corner if from_corner < distance else nearer
 
 
-cdef inline bint same_pixel(const uint8_t* a, const uint8_t* b, Py_ssize_t step) noexcept nogil:
-    cdef Py_ssize_t i
+cdef inline void undo_sub(uint8_t* out, Row* row, Py_ssize_t marked, Py_ssize_t step) noexcept nogil:
+    """Between two marks, the last pixel repeats."""
+    cdef const uint8_t* data = row.data
+    cdef Py_ssize_t i = step, n, end, filled
+    memcpy(out, data, step)
+    if marked < 0:
+        for i in range(step, row.size):
+            out[i] = data[i] + out[i - step]
+    for n in range(marked + 1):
+        end = row.marks[n]
+        if end < step:
+            continue
+        if step == 1:
+            memset(out + i, out[i - 1], end - i)
+        filled = step
+        while step > 1 and i < end:  # doubling the stretch that is copied
+            memcpy(out + i, out + i - filled, min(filled, end - i))
+            i += filled
+            filled *= 2
+        if n < marked:
+            out[end] = data[end] + out[end - step]
+        i = end + 1
+
+
+cdef inline void undo_paeth(uint8_t* out, const uint8_t* above, Row* row, Py_ssize_t marked, Py_ssize_t step) noexcept nogil:
+    """While left equals upper-left, Paeth predicts the pixel above. So copy the row above, and mend it at the marks."""
+    cdef const uint8_t* data = row.data
+    cdef Py_ssize_t size = row.size, i, n = 0, unsettled = 2 * step if marked >= 0 else size
+    cdef uint8_t value
+    memcpy(out, above, size)
     for i in range(step):
-        if a[i] != b[i]:
-            return False
-    return True
-
-
-cdef inline void undo_sub(uint8_t* row, const uint8_t* data, Py_ssize_t size, Py_ssize_t step) noexcept nogil:
-    cdef Py_ssize_t i = step, end, filled
-    memmove(row, data, step)
-    while i < size:
-        if i + 8 <= size and not word(data + i):
-            end = zeros_end(data, i, size)
-            if step == 1:
-                memset(row + i, row[i - 1], end - i)
-                i = end
-            filled = step
-            while i < end:  # repeat the last pixel, doubling the stretch that is copied
-                memcpy(row + i, row + i - filled, min(filled, end - i))
-                i = min(i + filled, end)
-                filled *= 2
-        else:
-            end = min(i + 8, size)
-            while i < end:
-                row[i] = data[i] + row[i - step]
-                i += 1
-
-
-cdef inline void undo_paeth(
-    uint8_t* row, const uint8_t* above, const uint8_t* data, Py_ssize_t size, Py_ssize_t step
-) noexcept nogil:
-    cdef Py_ssize_t i, end
-    for i in range(step):
-        row[i] = data[i] + above[i]
-    i = step
-    while i < size:
-        # Once left equals upper-left, Paeth predicts the pixel above, so a span of zeros copies the row above.
-        if i + 8 <= size and not word(data + i) and same_pixel(row + i - step, above + i - step, step):
-            end = zeros_end(data, i, size)
-            memcpy(row + i, above + i, end - i)
-            i = end
-            if i == size:
-                break
-        end = min(i + 2, size)
-        while i < end:
-            row[i] = data[i] + paeth(row[i - step], above[i], above[i - step])
+        out[i] += data[i]
+    i, value = step, out[0]
+    while True:
+        while i < min(unsettled, size):
+            value = data[i] + paeth(value if step == 1 else out[i - step], above[i], above[i - step])
+            out[i] = value
+            unsettled = max(unsettled, (i + step + 1) * (value != above[i]))
             i += 1
+        while n < marked and row.marks[n] < i:
+            n += 1
+        if n >= marked:
+            return
+        i = row.marks[n]
+        unsettled, value = i + 1, out[i - 1]
 
 
-cdef bint unfilter(
-    uint8_t* image, const uint8_t* blank_row, Py_ssize_t height, Py_ssize_t size, Py_ssize_t step
-) noexcept nogil:
+cdef bint unfilter(uint8_t* image, const uint8_t* blank, Row* row, Py_ssize_t height, Py_ssize_t step) noexcept nogil:
     """Rows are packed toward the front as they are decoded, so writing always stays behind reading."""
-    cdef Py_ssize_t y, i
-    cdef uint8_t* row
+    cdef Py_ssize_t size = row.size, y, i
+    cdef uint8_t* out
     cdef const uint8_t* data
-    cdef const uint8_t* above = blank_row
+    cdef const uint8_t* above = blank
     cdef uint8_t kind
     for y in range(height):
-        row = image + y * size
-        kind = row[y]
-        data = row + y + 1
+        out = image + y * size
+        kind = out[y]
+        data = out + y + 1
         if kind == 0:
-            memmove(row, data, size)
+            memmove(out, data, size)
         elif kind == 1:
             if step == 1:  # a constant step lets the compiler specialise the commonest case
-                undo_sub(row, data, size, 1)
+                undo_sub(out, row, mark_nonzero(row, data), 1)
             else:
-                undo_sub(row, data, size, step)
+                undo_sub(out, row, mark_nonzero(row, data), step)
         elif kind == 2:
             for i in range(size):
-                row[i] = data[i] + above[i]
+                out[i] = data[i] + above[i]
         elif kind == 3:
             for i in range(step):
-                row[i] = data[i] + (above[i] >> 1)
+                out[i] = data[i] + (above[i] >> 1)
             for i in range(step, size):
-                row[i] = data[i] + ((row[i - step] + above[i]) >> 1)
+                out[i] = data[i] + ((out[i - step] + above[i]) >> 1)
         elif kind == 4:
             if step == 1:
-                undo_paeth(row, above, data, size, 1)
+                undo_paeth(out, above, row, mark_nonzero(row, data), 1)
             else:
-                undo_paeth(row, above, data, size, step)
+                undo_paeth(out, above, row, mark_nonzero(row, data), step)
         else:
             return False
-        above = row
+        above = out
     return True
 
 
@@ -130,12 +146,24 @@ def png_samples(png):
     cdef Py_ssize_t height = png.height, width = png.width, depth = png.depth, channels = png.channels
     cdef Py_ssize_t size = (width * channels * depth + 7) // 8, step = max(1, channels * depth // 8)
     cdef uint8_t[::1] image = png.filtered
-    cdef const uint8_t[::1] blank_row = bytes(size)
     cdef bint valid
-    if height < 1 or size < step or image.shape[0] != height * (size + 1):
+    if height < 1 or not step <= size < (<int64_t>1 << 32) or image.shape[0] != height * (size + 1):
         raise ValueError("the filtered data does not fit the header")
-    with nogil:
-        valid = unfilter(&image[0], &blank_row[0], height, size, step)
+    cdef uint8_t* blank = <uint8_t*>calloc(size, 1)
+    cdef Row row = Row(<uint8_t*>calloc(size + 8, 1), <uint32_t*>malloc(size // 2 + 8), <uint32_t*>malloc(2 * size + 8), size)
+    try:
+        if not (blank and row.data and row.words and row.marks):
+            raise MemoryError
+        if height * size < WORTH_RELEASING:
+            valid = unfilter(&image[0], blank, &row, height, step)
+        else:
+            with nogil:
+                valid = unfilter(&image[0], blank, &row, height, step)
+    finally:
+        free(blank)
+        free(row.data)
+        free(row.words)
+        free(row.marks)
     if not valid:
         raise InputError("a row of the PNG has an unknown filter, so the file is damaged. Export it again.")
     rows = np.ndarray((height, size), np.uint8, png.filtered)

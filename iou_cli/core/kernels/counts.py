@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from iou_cli.core.arrays import Array, merge_counts
+from iou_cli.core.arrays import Array, encode, merge_counts
 
 _BLOCK = 2**21
 _DENSE_KEYS = 2**18
@@ -40,6 +40,6 @@ def _tally(truth: Array, pred: Array, lengths: Array | None) -> tuple[Array, Arr
         table = np.bincount(keys, lengths)
         keys = np.flatnonzero(table)
         return keys // columns, keys % columns, table[keys].astype(np.int64)
-    (truths, row), (preds, column) = (np.unique(side, return_inverse=True) for side in (truth, pred))
+    (truths, row), (preds, column) = (encode(side) for side in (truth, pred))
     keys, counts = merge_counts(row * len(preds) + column, np.ones(len(row), np.int64) if lengths is None else lengths)
     return truths[keys // len(preds)].astype(np.int64), preds[keys % len(preds)].astype(np.int64), counts

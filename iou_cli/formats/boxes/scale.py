@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from iou_cli.core import boxes
+from iou_cli.core.arrays import distinct
 from iou_cli.errors import InputError
 from iou_cli.formats.boxes.builder import short_name
 from iou_cli.formats.boxes.table import BoxTable
@@ -26,7 +27,7 @@ def to_one_scale(tables: Sequence[BoxTable], sizes: Callable[[int], list[Size]])
     """
     fractional = [n for n, table in enumerate(tables) if len(table) and looks_normalised(table)]
     known = {n: sizes(n) for n in fractional}
-    unsized = {n: [image for image in np.unique(tables[n].image).tolist() if not known[n][image]] for n in fractional}
+    unsized = {n: [image for image in distinct(tables[n].image).tolist() if not known[n][image]] for n in fractional}
     warnings = []
     if not any(unsized.values()):
         for n in fractional:

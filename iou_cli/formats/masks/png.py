@@ -1,6 +1,7 @@
 """The PNG container. Every checksum and length is verified here, whichever decoder then reads the pixels."""
 
 import struct
+import zlib
 from dataclasses import dataclass
 
 import deflate
@@ -9,6 +10,7 @@ from iou_cli.errors import InputError
 from iou_cli.formats.masks.size import check_pixels
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+END = b"IEND\xaeB`\x82"
 PALETTE_TYPE = 3
 # By colour type: channels, and the bit depths that it allows.
 _KINDS = {0: (1, (1, 2, 4, 8, 16)), 2: (3, (8, 16)), 3: (1, (1, 2, 4, 8)), 4: (2, (8, 16)), 6: (4, (8, 16))}
@@ -70,7 +72,9 @@ def _read_chunks(data: bytes) -> tuple[bytes, bytes | None, bytes]:
         start, end = at + 8, at + 8 + length
         if end + 4 > size:
             raise _damaged("the file is cut short")
-        if deflate.crc32(view[at + 4 : end]) != _CHUNK_TAIL(data, end)[0]:
+        # libdeflate is faster, but it hands the GIL over even for a few bytes.
+        checksum = deflate.crc32 if length > 5000 else zlib.crc32
+        if checksum(view[at + 4 : end]) != _CHUNK_TAIL(data, end)[0]:
             raise _damaged(f"the checksum of its {kind.decode('ascii', 'replace')} chunk is wrong")
         if header is None:
             if kind != b"IHDR" or length != 13:

@@ -11,11 +11,12 @@ from iou_cli.core.kernels import png as pillow_png
 from iou_cli.core.label_rules import Encoding
 from iou_cli.core.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
 from iou_cli.errors import InputError, concerning, require_choice
-from iou_cli.formats.masks.png import SIGNATURE, parse_png
+from iou_cli.formats.masks.png import END, SIGNATURE, parse_png
 from iou_cli.formats.masks.size import check_pixels
 from iou_cli.limits import MAX_PIXELS
 
 _NPY_SIGNATURE = b"\x93NUMPY"
+_FIRST_READ = 2**16
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class Mask(NamedTuple):
 def read_mask(path: str, options: MaskOptions) -> Mask:
     with concerning(path):
         with open(path, "rb", buffering=0) as file:
-            head = file.read(len(SIGNATURE))
-            data = head + file.readall() if head == SIGNATURE else None
-        if data:
-            png = parse_png(data, options.max_pixels)
+            # Most masks fit in one read, and each further system call hands the GIL over.
+            head = file.read(_FIRST_READ)
+            if head.startswith(SIGNATURE) and (len(head) == _FIRST_READ or not head.endswith(END)):
+                head += file.readall()
+        if head.startswith(SIGNATURE):
+            png = parse_png(head, options.max_pixels)
             samples = (pillow_png if options.pillow_only else kernels).png_samples(png)
             return _labels(samples, png.palette, False, options)
         if not head:

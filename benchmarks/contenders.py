@@ -1,0 +1,132 @@
+"""One contender's run, which prints its answer as JSON: `python contenders.py NAME ARGUMENT...`.
+
+Each imports only what it needs, because the whole process is timed. The array functions time themselves.
+"""
+
+import json
+import os
+import sys
+import time
+
+
+def pngs(folder):
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+
+
+def vernier(truth, pred, classes):
+    from vernier.semantic import Evaluator
+
+    sides = (dict(enumerate(pngs(folder))) for folder in (truth, pred))
+    threads = len(os.sched_getaffinity(0))
+    return Evaluator().evaluate_from_pngs(*sides, n_classes=int(classes), ignore_label=255, num_threads=threads).miou
+
+
+def on_threads(function, *columns):
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(function, *columns))
+
+
+def pillow_bincount(truth, pred, classes):
+    import numpy as np
+    from PIL import Image
+
+    def count(*paths):
+        true, predicted = (np.asarray(Image.open(path)).ravel() for path in paths)
+        return np.bincount(true.astype(np.uint16) << 8 | predicted, minlength=65536)
+
+    matrix = sum(on_threads(count, pngs(truth), pngs(pred))).reshape(256, 256)[: int(classes), : int(classes)]
+    return (matrix.diagonal() / (matrix.sum(axis=0) + matrix.sum(axis=1) - matrix.diagonal())).mean()
+
+
+def find_objects(folder):
+    import numpy as np
+    from PIL import Image
+    from scipy import ndimage
+
+    def boxes(path):
+        return [
+            (x.start, y.start, x.stop, y.stop)
+            for y, x in filter(None, ndimage.find_objects(np.asarray(Image.open(path))))
+        ]
+
+    return [box for image in on_threads(boxes, pngs(folder)) for box in image]
+
+
+def csv_reader(path):
+    import csv
+
+    with open(path, newline="") as file:
+        return len(list(csv.reader(file))) - 1
+
+
+def ultrafast(truth, results):
+    from ultrafast_pycocotools import COCO, COCOeval
+
+    coco = COCO(truth)
+    run = COCOeval(coco, coco.loadRes(results), "bbox")
+    run.evaluate()
+    run.accumulate()
+    run.summarize()
+    return [float(value) for value in run.stats[:12]]
+
+
+def best_time(function):
+    times = []
+    for _ in range(15):
+        start = time.perf_counter()
+        answer = function()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def load(path):
+    import numpy as np
+
+    rows = np.load(path)
+    return rows[:, :4].copy(), rows[:, 4].copy()
+
+
+def matrix(library, first, second):
+    a, b = load(first)[0], load(second)[0]
+    if library == "iou":
+        from iou_cli import box_iou
+
+        seconds, values = best_time(lambda: box_iou(a, b))
+    elif library == "cython_bbox":
+        from cython_bbox import bbox_overlaps
+
+        a[:, 2:] -= 1  # it counts the last pixel
+        b[:, 2:] -= 1
+        seconds, values = best_time(lambda: bbox_overlaps(a, b))
+    else:
+        from powerboxes import parallel_iou_distance
+
+        seconds, distances = best_time(lambda: parallel_iou_distance(a, b))
+        values = 1 - distances
+    return {"seconds": seconds, "answer": values.sum(axis=1).tolist()}
+
+
+def suppress(library, path, scene="as it is"):
+    boxes, scores = load(path)
+    if scene == "a few huge":
+        boxes[::1000] += [-5000, -5000, 5000, 5000]
+    elif scene == "all coincide":
+        boxes[:] = boxes[0]
+    if library == "iou":
+        from iou_cli import nms
+    elif library == "lsnms":
+        from lsnms import nms
+    else:
+        from powerboxes import rtree_nms
+
+        def nms(boxes, scores, threshold):
+            return rtree_nms(boxes, scores, threshold, 0.0)
+
+    seconds, kept = best_time(lambda: nms(boxes, scores, 0.5))
+    return {"seconds": seconds, "answer": sorted(kept.tolist())}
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -1,0 +1,246 @@
+"""Times iou beside its peers on Linux, checks that their answers agree, and prints a Markdown table."""
+
+import argparse
+import csv
+import json
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+CACHE = HERE.parent / ".bench"
+IOU = Path(sys.executable).with_name("iou")
+CONTENDER = HERE / "contenders.py"
+
+
+class Timing(NamedTuple):
+    seconds: float
+    mib: float
+    output: str
+
+    @property
+    def answer(self):
+        return json.loads(self.output.splitlines()[-1])
+
+
+def workload(name):
+    subprocess.run([sys.executable, HERE / "workloads.py", name, CACHE], check=True)
+    return CACHE / name
+
+
+def race(*commands, rounds=5):
+    """Medians. The commands take turns, so that a slow spell of the machine hits them alike, after a warm-up."""
+    runs, output = [[] for _ in commands], CACHE / "stdout"
+    for _ in range(rounds + 1):
+        for own, command in zip(runs, commands, strict=True):
+            stopwatch = [sys.executable, "-S", HERE / "stopwatch.py", output, *map(str, command)]
+            ran = subprocess.run(stopwatch, capture_output=True, text=True)
+            if ran.returncode:
+                sys.exit(f"{command} failed:\n{ran.stderr}")
+            own.append(Timing(*map(float, ran.stdout.split()), output.read_text()))
+    return [
+        Timing(statistics.median(r.seconds for r in own[1:]), max(r.mib for r in own), own[-1].output) for own in runs
+    ]
+
+
+def in_process(*commands):
+    """For contenders that time themselves."""
+    return [Timing(each.answer["seconds"], 0, json.dumps(each.answer["answer"])) for each in race(*commands, rounds=1)]
+
+
+def agree(ours, theirs, tolerance=1e-9):
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
+
+
+def shown(timing):
+    seconds = f"{timing.seconds:.2f} s" if timing.seconds >= 0.2 else f"{timing.seconds * 1000:.3g} ms"
+    return seconds + (f", {timing.mib:.0f} MiB" if timing.mib else "")
+
+
+def row(work, ours, other, outcome, target, met):
+    print(f"| {work} | {shown(ours)} | {other} | {outcome} | {target}: {'met' if met else '**missed**'} |", flush=True)
+
+
+def faster(work, ours, name, theirs, needed):
+    ratio = theirs.seconds / ours.seconds
+    row(work, ours, f"{name}: {shown(theirs)}", f"{ratio:.1f}x as fast", f"{needed:g}x", ratio >= needed)
+
+
+def within(work, ours, name, theirs, allowed):
+    ratio = ours.seconds / theirs.seconds
+    row(work, ours, f"{name}: {shown(theirs)}", f"{ratio:.2f}x its time", f"at most {allowed:g}x", ratio <= allowed)
+
+
+def memory(work, ours, allowed):
+    row(work, ours, "", "", f"under {allowed} MiB", ours.mib < allowed)
+
+
+def miou_command(folder, classes):
+    return [IOU, "miou", folder / "truth", folder / "pred", "--classes", classes, "--json"]
+
+
+def hotcoco(peers, folder, classes):
+    return [
+        peers / "coco",
+        "semantic",
+        "eval",
+        "--gt",
+        folder / "truth",
+        "--pred",
+        folder / "pred",
+        "--classes",
+        classes,
+        "--json",
+    ]
+
+
+def miou_of(timing):
+    result = json.loads(timing.output)
+    return result["miou"] if "miou" in result else result["mIoU"]
+
+
+def bench_miou(peers):
+    folder, work = workload("streets"), "`iou miou`, 500 pairs of 2048x1024"
+    vernier = [peers / "python", CONTENDER, "vernier", folder / "truth", folder / "pred", 19]
+    ours, first, second = race(miou_command(folder, 19), vernier, hotcoco(peers, folder, 19))
+    agree(miou_of(ours), [first.answer, miou_of(second)])
+    faster(work, ours, "vernier", first, 1.5)
+    faster("the same", ours, "hotcoco", second, 2.5)
+    memory("the same", ours, 100)
+
+
+def bench_miou_small(peers):
+    folder = workload("small")
+    ours, theirs = race(miou_command(folder, 21), hotcoco(peers, folder, 21))
+    agree(miou_of(ours), miou_of(theirs))
+    faster("`iou miou`, 5,000 pairs of 500x375 palette PNGs", ours, "hotcoco", theirs, 1)
+
+
+def bench_miou_noise(peers):
+    folder = workload("noise")
+    plain = [peers / "python", CONTENDER, "pillow_bincount", folder / "truth", folder / "pred", 19]
+    ours, theirs = race(miou_command(folder, 19), plain)
+    agree(miou_of(ours), theirs.answer)
+    faster("`iou miou`, 40 pairs of pure noise", ours, "Pillow + `bincount`, threaded", theirs, 1)
+
+
+def against_libraries(peers, work, function, libraries, arguments, needed):
+    pythons = [(sys.executable, "iou"), *((peers / "python", library) for library in libraries)]
+    ours, *others = in_process(*([python, CONTENDER, function, library, *arguments] for python, library in pythons))
+    for theirs in others:
+        agree(ours.answer, theirs.answer, 1e-6)
+    theirs, name = min(zip(others, libraries, strict=True))
+    faster(work, ours, f"{name} (the faster of two)", theirs, needed)
+
+
+def bench_box_iou(peers):
+    boxes = [workload("arrays") / name for name in ("a.npy", "b.npy")]
+    against_libraries(peers, "`box_iou`, 4000 x 4000", "matrix", ("cython_bbox", "powerboxes"), boxes, 2)
+
+
+def bench_nms(peers):
+    folder, libraries = workload("arrays"), ("lsnms", "powerboxes")
+    large = [folder / "large.npy"]
+    against_libraries(peers, "`nms`, 100,000 boxes on 10,000 px", "suppress", libraries, large, 2)
+    for scene in ("a few huge", "all coincide"):
+        against_libraries(peers, f"the same, {scene}", "suppress", libraries, [*large, scene], 1)
+    against_libraries(peers, "`nms`, 3,000 boxes on 640 px", "suppress", libraries, [folder / "small.npy"], 1)
+
+
+def nms_command(folder):
+    return [IOU, "nms", folder / "detections.csv", "-o", CACHE / "kept.csv"]
+
+
+def bench_nms_csv(peers):
+    folder = workload("detections")
+    ours, theirs = race(nms_command(folder), [peers / "python", CONTENDER, "csv_reader", folder / "detections.csv"])
+    agree(int(ours.output.split()[3].replace(",", "")), theirs.answer)
+    within("`iou nms`, a CSV of a million rows", ours, "listing it with `csv.reader`", theirs, 4)
+
+
+def boxes_command(folder):
+    return [IOU, "boxes-from-masks", folder / "masks", "--format", "csv"]
+
+
+def bench_boxes(peers):
+    folder = workload("instances")
+    ours, theirs = race(boxes_command(folder), [peers / "python", CONTENDER, "find_objects", folder / "masks"])
+    agree([list(map(int, cells[2:6])) for cells in csv.reader(ours.output.splitlines()[1:])], theirs.answer)
+    faster("`iou boxes-from-masks`, 500 16-bit maps of 2048x1024", ours, "Pillow + `find_objects`, threaded", theirs, 2)
+
+
+def overlaps_command(folder, *flags):
+    return [IOU, "overlaps", folder / "a.png", folder / "b.png", "--json", *flags]
+
+
+def bench_overlaps(peers):
+    (ours,) = race(overlaps_command(workload("crowded")))
+    agree(np.shape(json.loads(ours.output)["images"][0]["matrix"]), (1000, 1000))
+    memory("`iou overlaps`, two 2048x2048 maps of 1,000 instances", ours, 200)
+
+
+def bench_typed(peers):
+    ours, theirs = race(
+        [IOU, "overlaps", "0,0,10,10", "5,5,15,15"], [sys.executable, HERE / "empty_command.py"], rounds=25
+    )
+    agree(float(ours.output), 1 / 7, 1e-6)
+    within("A typed pair", ours, "an empty Typer command with NumPy", theirs, 1.3)
+
+
+def ap_command(folder):
+    return [IOU, "ap", folder / "truth.json", folder / "results.json", "--json"]
+
+
+def bench_ap(peers):
+    folder = workload("coco")
+    peer = [peers / "python", CONTENDER, "ultrafast", folder / "truth.json", folder / "results.json"]
+    ours, theirs = race(ap_command(folder), peer)
+    agree(list(json.loads(ours.output).values())[5:17], theirs.answer, 1e-12)
+    within("`iou ap`, 5,000 images and 500,000 detections", ours, "ultrafast-pycocotools", theirs, 2.5)
+    memory("the same", ours, 500)
+
+
+def bench_compare(peers):
+    result = CACHE / "result.json"
+    result.write_text(race(miou_command(workload("small"), 21), rounds=1)[0].output)
+    (ours,) = race([IOU, "compare", result, result, "--json"])
+    agree(json.loads(ours.output)["interval"], [0, 0])
+    row("`iou compare`, 1,000 resamples of 5,000 images", ours, "", "", "under 5 s", ours.seconds < 5)
+
+
+def bench_growth(peers):
+    commands = {
+        "`iou miou`": ("streets", lambda folder: miou_command(folder, 19)),
+        "`iou boxes-from-masks`": ("instances", boxes_command),
+        "`iou overlaps --min-iou`": ("crowded", lambda folder: overlaps_command(folder, "--min-iou", 0.1)),
+        "`iou nms`": ("detections", nms_command),
+        "`iou ap`": ("coco", ap_command),
+    }
+    for work, (name, command) in commands.items():
+        once, tenfold = race(command(workload(name)), command(workload(f"{name}-x10")), rounds=3)
+        growth = tenfold.seconds / once.seconds, tenfold.mib / once.mib
+        outcome = f"{growth[0]:.1f}x the time, {growth[1]:.1f}x the memory"
+        row(
+            f"{work} at ten times the size",
+            tenfold,
+            f"itself: {shown(once)}",
+            outcome,
+            "at most 10x",
+            max(growth) <= 10,
+        )
+
+
+if __name__ == "__main__":
+    benches = {name.removeprefix("bench_"): bench for name, bench in globals().items() if name.startswith("bench_")}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, required=True, help="a venv that has peers.txt installed")
+    parser.add_argument("only", nargs="*", help=f"any of: {' '.join(benches)}")
+    options = parser.parse_args()
+    CACHE.mkdir(exist_ok=True)
+    print("| Work | iou | Beside | Outcome | Target |\n|---|---|---|---|---|")
+    for name in options.only or benches:
+        benches[name](options.peers.absolute() / "bin")

@@ -1,0 +1,182 @@
+"""Seeded synthetic inputs, written once into a cache folder: `python workloads.py NAME FOLDER`."""
+
+import csv
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+
+def blob(rng, centre, radii, corners=40):
+    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    reach = 1 + 0.25 * np.sin(angles * rng.integers(2, 5) + rng.uniform(0, 6)) + rng.normal(0, 0.04, corners)
+    return centre + np.c_[np.cos(angles), np.sin(angles)] * reach[:, None] * radii
+
+
+def paint(size, shapes, mode="L"):
+    image = Image.new(mode, size)
+    draw = ImageDraw.Draw(image)
+    for outline, label in shapes:
+        draw.polygon(outline.ravel().tolist(), int(label))
+    return image
+
+
+def in_parallel(folder, sides, count, write):
+    for side in sides:
+        (folder / side).mkdir()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: write(np.random.default_rng(n), f"{n:05}.png"), range(count)))
+
+
+def label_maps(folder, count, size, classes, shapes, palette=None):
+    """The prediction redraws the truth with its corners moved and a tenth of its shapes mislabelled."""
+
+    def write(rng, name):
+        radii = np.sort(rng.uniform(0.04, 0.62, shapes) ** 3)[::-1] + 0.012
+        truth = [
+            (blob(rng, rng.random(2) * size, r * size[0] * rng.uniform(0.5, 1.5, 2)), rng.integers(classes))
+            for r in radii
+        ]
+        pred = [(o + rng.normal(0, 2.5, o.shape), k if rng.random() < 0.9 else rng.integers(classes)) for o, k in truth]
+        void = [(blob(rng, np.multiply(size, (0.5, 1)), np.multiply(size, (0.4, 0.08))), 255)]
+        for side, drawn in (("truth", truth + void), ("pred", pred)):
+            image = paint(size, drawn)
+            if palette:
+                image.putpalette(palette)
+            image.save(folder / side / name)
+
+    in_parallel(folder, ("truth", "pred"), count, write)
+
+
+def noise(folder):
+    def write(rng, name):
+        for side in ("truth", "pred"):
+            Image.fromarray(rng.integers(19, size=(1024, 2048), dtype=np.uint8)).save(folder / side / name)
+
+    in_parallel(folder, ("truth", "pred"), 40, write)
+
+
+def instance_maps(folder):
+    def write(rng, name):
+        shapes = [(blob(rng, rng.random(2) * (2048, 1024), rng.uniform(10, 110, 2)), n) for n in range(1, 41)]
+        paint((2048, 1024), shapes, "I;16").save(folder / "masks" / name)
+
+    in_parallel(folder, ("masks",), 500, write)
+
+
+def crowded_pair(folder, side=2048, count=1000):
+    rng = np.random.default_rng(0)
+    across = int(np.ceil(count**0.5))
+    centres = (np.c_[np.divmod(np.arange(count), across)] + 0.5) * side / across
+    for name in ("a.png", "b.png"):
+        shapes = [(blob(rng, centre + rng.normal(0, 6, 2), 28), n) for n, centre in enumerate(centres, 1)]
+        paint((side, side), shapes, "I;16").save(folder / name)
+
+
+def clustered_boxes(rng, count, field):
+    """Boxes of about 40 px, ten an object, in no order."""
+    centres = rng.uniform(0, field, (count // 10, 2)).repeat(10, axis=0) + rng.normal(0, 3, (count, 2))
+    halves = rng.uniform(16, 24, (count // 10, 2)).repeat(10, axis=0) * rng.uniform(0.9, 1.1, (count, 2))
+    return np.hstack([centres - halves, centres + halves])
+
+
+def arrays(folder):
+    rng = np.random.default_rng(0)
+    sets = {"a": (4000, 1000), "b": (4000, 1000), "large": (100_000, 10_000), "small": (3000, 640)}
+    sets["huge"] = (1_000_000, 31_623)
+    for name, (count, field) in sets.items():
+        np.save(folder / f"{name}.npy", np.c_[rng.permutation(clustered_boxes(rng, count, field)), rng.random(count)])
+
+
+def detections_csv(folder, images=5000):
+    rng = np.random.default_rng(0)
+    with open(folder / "detections.csv", "w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["image", "label", "x1", "y1", "x2", "y2", "score"])
+        for image in range(images):
+            boxes, labels = clustered_boxes(rng, 200, 640).round(2), rng.integers(80, size=20).repeat(10)
+            scores = rng.random(200).round(4)
+            writer.writerows([f"{image:06}.jpg", labels[n], *boxes[n].tolist(), scores[n]] for n in np.argsort(-scores))
+
+
+def coco(folder, images=5000):
+    """As COCO's validation set: 8.4 truths with polygons and 100 detections an image, in 80 uneven classes."""
+    rng = np.random.default_rng(0)
+    frequency = 1 / np.arange(1, 81) / (1 / np.arange(1, 81)).sum()
+    owner = np.sort(rng.integers(images, size=images * 42 // 5))
+    sizes = np.exp(rng.uniform(np.log(8), np.log(300), (len(owner), 1))) * rng.uniform(0.6, 1.4, (len(owner), 2))
+    boxes = np.c_[rng.random((len(owner), 2)) * ((640, 480) - sizes), sizes].round(2)
+    labels = rng.choice(80, len(owner), p=frequency) + 1
+    annotations = [
+        {
+            "segmentation": [
+                blob(rng, np.add(box[:2], np.divide(box[2:], 2)), np.divide(box[2:], 2.5), 29).round(2).ravel().tolist()
+            ],
+            "area": round(box[2] * box[3] * 0.6, 4),
+            "iscrowd": int(rng.random() < 0.01),
+            "image_id": image + 1,
+            "bbox": box,
+            "category_id": label,
+            "id": n + 1,
+        }
+        for n, (image, box, label) in enumerate(zip(owner.tolist(), boxes.tolist(), labels.tolist(), strict=True))
+    ]
+    image_list = [{"id": n, "file_name": f"{n:012}.jpg", "width": 640, "height": 480} for n in range(1, images + 1)]
+    categories = [{"id": n, "name": f"class {n}"} for n in range(1, 81)]
+    truth = {"info": {}, "images": image_list, "categories": categories, "annotations": annotations}
+    (folder / "truth.json").write_text(json.dumps(truth))
+    # Half of the detections are attempts at one of their image's truths; the rest copy any truth's box.
+    image = np.arange(images).repeat(100)
+    first, last = np.searchsorted(owner, image), np.searchsorted(owner, image + 1)
+    aimed = (rng.random(len(image)) < 0.5) & (last > first)
+    source = np.where(aimed, first + rng.random(len(image)) * (last - first), rng.integers(len(owner), size=len(image)))
+    source, sloppiness = source.astype(int), rng.uniform(0.02, 0.35, (len(image), 1))
+    found = np.abs(boxes[source] + np.tile(sizes[source], 2) * rng.normal(0, sloppiness, (len(image), 4))).round(2)
+    label = np.where(rng.random(len(image)) < 0.75, labels[source], rng.choice(80, len(image), p=frequency) + 1)
+    score = (rng.random(len(image)) * np.where(aimed, (1 - sloppiness[:, 0] * 2.5) ** 3, 0.2)).round(5)
+    columns = zip((image + 1).tolist(), label.tolist(), found.tolist(), score.tolist(), strict=True)
+    keys = "image_id", "category_id", "bbox", "score"
+    (folder / "results.json").write_text(json.dumps([dict(zip(keys, row, strict=True)) for row in columns]))
+
+
+def ten_copies(folder, source):
+    """Hard links, so that the size of the job grows and the disk's does not."""
+    for path in make(source, folder.parent).glob("*/*.png"):
+        (folder / path.parent.name).mkdir(exist_ok=True)
+        for copy in range(10):
+            os.link(path, folder / path.parent.name / f"{copy}_{path.name}")
+
+
+WORKLOADS = {
+    "streets": partial(label_maps, count=500, size=(2048, 1024), classes=19, shapes=74),
+    "small": partial(label_maps, count=5000, size=(500, 375), classes=21, shapes=14, palette=bytes(range(256)) * 3),
+    "noise": noise,
+    "instances": instance_maps,
+    "crowded": crowded_pair,
+    "arrays": arrays,
+    "detections": detections_csv,
+    "coco": coco,
+    "streets-x10": partial(ten_copies, source="streets"),
+    "instances-x10": partial(ten_copies, source="instances"),
+    "crowded-x10": partial(crowded_pair, side=6476, count=10_000),
+    "detections-x10": partial(detections_csv, images=50_000),
+    "coco-x10": partial(coco, images=50_000),
+}
+
+
+def make(name, cache):
+    folder, unfinished = cache / name, cache / f"{name}.{os.getpid()}"
+    if not folder.exists():
+        unfinished.mkdir(parents=True)
+        WORKLOADS[name](unfinished)
+        unfinished.rename(folder)
+    return folder
+
+
+if __name__ == "__main__":
+    make(sys.argv[1], Path(sys.argv[2]))
