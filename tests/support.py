@@ -1,6 +1,8 @@
-"""Writing inputs for tests."""
+"""Writing inputs for tests, and waiting for other processes."""
 
 import json
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,14 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "sample_data"
+IOU = [sys.executable, "-m", "iou_cli"]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
 
 
 def write(name, content):

@@ -99,6 +99,15 @@ def encode(values: Array) -> tuple[Array, Array]:
     return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[offsets]
 
 
+def encode_as_met(values: Array) -> tuple[Array, Array]:
+    """As `encode`, but in order of first appearance."""
+    rising, codes = encode(values)
+    first = np.full(len(rising), len(values))
+    np.minimum.at(first, codes, np.arange(len(values)))
+    order = np.argsort(first)
+    return rising[order], np.argsort(order)[codes]
+
+
 def distinct(values: Array) -> Array:
     """As `np.unique`, which hashes more slowly than this sorts, and imports `numpy.ma` first."""
     rising = np.sort(values, axis=None)

@@ -40,8 +40,8 @@ def read_text(path: Path, encoding: str) -> str:
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
-    """For msgspec, which reads bytes: a large file is not copied unless it has to be."""
-    return data if encoding == "utf-8" and data.isascii() and b"\0" not in data[:4] else decode(data, encoding).encode()
+    """Checked UTF-8 without a byte-order mark. A large file is not copied unless it has to be."""
+    return data if encoding == "utf-8" and data.isascii() and b"\0" not in data else decode(data, encoding).encode()
 
 
 def parse_json(data: bytes, decoder: msgspec.json.Decoder[Any] | None = None) -> Any:

@@ -62,7 +62,7 @@ def boxes_from_files(
         encoding=encoding,
     )
     images, warnings = _list_images([paths] if isinstance(paths, str | os.PathLike) else paths, rules)
-    found = Executor(workers, scheduler, progress).map(BoxFinder(rules, rle), images)
+    found = Executor(workers, scheduler, progress).map(BoxFinder(rules, rle), images, portable=True)
     image, ids, areas = (
         mask_boxes.image_codes(found),
         mask_boxes.joined(found, "ids"),

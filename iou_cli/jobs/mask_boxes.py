@@ -105,7 +105,7 @@ def mask_warnings(images: list[MaskImage], found: list[Notes], rules: ObjectRule
 
 def read_mask_table(path: Path, finder: BoxFinder, stack: str | None, executor: Executor) -> BoxTable:
     images = list_mask_images(path, finder.rules, stack)
-    found = executor.map(finder, images)
+    found = executor.map(finder, images, portable=True)
     image = image_codes(found)
     corners = joined(found, "corners").astype(np.float64)
     table = boxes_only(str(path), "masks", corners, "xyxy", False, lambda row: images[image[row]].files[0].path)

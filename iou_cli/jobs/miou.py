@@ -102,7 +102,7 @@ def miou_from_files(
     of_truth, of_pred = (replace(reading, cutoff=side.cutoff) for side in (rules.truth, rules.pred))
     reader = _PairReader(of_truth, of_pred, resize, few_labels=not rules.binarises)
     executor, pairs = Executor(workers, scheduler, progress), pairing.pairs
-    seen = executor.map(reader.count, pairs)
+    seen = executor.map(reader.count, pairs, portable=True)
 
     names = [pair[0].name for pair in pairs]
     raw = CountTable.of([each.counts for each in seen])
@@ -232,7 +232,9 @@ class _SecondLook:
 
     def with_boundary_iou(self, result: MiouResult, executor: Executor) -> MiouResult:
         classes = len(self.labelled.ids)
-        table = CountTable.of(executor.map(self.reader.count_bands, [self.lookup(n) for n in range(len(self.pairs))]))
+        table = CountTable.of(
+            executor.map(self.reader.count_bands, [self.lookup(n) for n in range(len(self.pairs))], portable=True)
+        )
         iou = count_by_image(table, classes).class_iou()
         mean = optional(defined_mean(iou[self.labelled.included]))
         return with_class_column(result, "boundary_iou", [optional(value) for value in iou], boundary_miou=mean)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from iou_cli.core.arrays import encode_as_met
 from iou_cli.core.boxes import with_last_pixel
 from iou_cli.core.nms import NmsRules, suppress
 from iou_cli.errors import InputError
@@ -45,10 +46,7 @@ def nms_from_file(
             warnings.append("The coordinates are normalised, so DIoU's distances take every image as square.")
     scores = np.empty(0) if table.scores is None else np.nan_to_num(table.scores)  # only blank rows lack a score
     labels = np.zeros(len(table), np.int64) if class_agnostic else table.label
-    # A COCO file lists its images in an order of its own.
-    first_row = np.full(max(len(table.images), 1), len(table))
-    np.minimum.at(first_row, table.image, np.arange(len(table)))
-    images = np.argsort(np.argsort(first_row))[table.image]
+    images = encode_as_met(table.image)[1]  # a COCO file lists its images in an order of its own
     outcome = suppress(
         with_last_pixel(table.corners) if inclusive else table.corners,
         scores,

@@ -16,6 +16,7 @@ _HOMES = {
     "overlapping_pairs": "boxes",
     "suppress": "boxes",
     "match": "matching",
+    "scan_detections": "detections",
 }
 
 

@@ -110,8 +110,9 @@ cdef double sample_median(const Item* items, Py_ssize_t count, int axis) noexcep
 
 
 cdef int widest_axis(const Item* items, Py_ssize_t count) noexcept nogil:
-    cdef double low, high, value, widest = -1
-    cdef int axis, i, chosen = 0
+    """-1 where the sampled boxes all coincide."""
+    cdef double low, high, value, widest = 0
+    cdef int axis, i, chosen = -1
     for axis in range(4):
         low, high = INFINITY, -INFINITY
         for i in range(SAMPLES):
@@ -185,14 +186,16 @@ cdef class Tree:
             if mixed_sizes and count > 256:  # huge boxes get a branch of their own, or they would inflate many
                 split = partition(items, count, EXTENT, 8 * sample_median(items, count, EXTENT), True)
             mixed_sizes = split < count
-            if not mixed_sizes:
-                axis = widest_axis(items, count)
+            axis = -1 if mixed_sizes else widest_axis(items, count)
+            if axis < 0 and not mixed_sizes:
+                split = count // 2
+            elif axis >= 0:
                 pivot = sample_median(items, count, axis)
                 split = partition(items, count, axis, pivot, False)
                 if split < count // 8:
                     split = partition(items, count, axis, pivot, True)
                 split = min(split, count - count // 8)
-            split = max(split, count // 8)  # keeps the depth logarithmic, also where all boxes coincide
+            split = max(split, count // 8)  # keeps the depth logarithmic
             self.build(begin, begin + split, False)
             node.second = self.used
             self.build(begin + split, end, mixed_sizes)

@@ -91,7 +91,7 @@ class Codes(dict[Any, int]):
 
 def as_name(cell: Any) -> str:
     """Names and ids are text. The guard that `spreadsheet_safe` adds comes off again."""
-    if isinstance(cell, float) and cell.is_integer():
+    if type(cell) is int or (type(cell) is float and cell.is_integer()):
         return str(int(cell))
     text = "" if cell is None else str(cell).strip()
     return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text

@@ -8,26 +8,19 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from iou_cli.core import rle
-from iou_cli.core.arrays import Array
+from iou_cli.core import kernels, rle
+from iou_cli.core.arrays import Array, encode_as_met
 from iou_cli.core.boxes import to_corners
 from iou_cli.errors import InputError, concerning, counted, quoted
 from iou_cli.formats.boxes.builder import boxes_only, short_name
-from iou_cli.formats.boxes.cells import Codes, as_id, as_name
+from iou_cli.formats.boxes.cells import as_id, as_name
 from iou_cli.formats.boxes.json_records import record_locator
 from iou_cli.formats.boxes.table import BoxTable, ImageInfo, Label
 from iou_cli.formats.text import parse_json
 
 
-class _Result(msgspec.Struct, gc=False, forbid_unknown_fields=True):
-    image_id: int | str
-    category_id: int
-    bbox: tuple[float, float, float, float]
-    score: float
-
-
 class _Annotation(msgspec.Struct, gc=False):
-    image_id: int | str
+    image_id: int
     category_id: int
     bbox: tuple[float, float, float, float]
     area: float = math.nan
@@ -47,38 +40,41 @@ class _Truth(msgspec.Struct):
     categories: list[dict[str, Any]]
 
 
-_RESULTS, _TRUTH = msgspec.json.Decoder(list[_Result]), msgspec.json.Decoder(_Truth)
+_TRUTH = msgspec.json.Decoder(_Truth)
 
 
 def read_usual_coco(data: bytes, source: str) -> BoxTable | None:
     """None where the file is anything but plain box results or plain truth."""
-    is_list = data[:80].lstrip().startswith(b"[")
+    if data[:80].lstrip().startswith(b"["):
+        if (columns := kernels.scan_detections(data)) is None:
+            return None
+        table = _table(source, *columns[:3])
+        table.scores, table.fields["score"] = columns[3], "score"
+        return table
     try:
         with concerning(source):
-            content = parse_json(data, _RESULTS if is_list else _TRUTH)
-    except msgspec.ValidationError:
+            truth = parse_json(data, _TRUTH)
+        records = truth.annotations
+        images, labels, areas, crowd = (
+            np.fromiter(map(attrgetter(name), records), kind, len(records))
+            for name, kind in (("image_id", np.int64), ("category_id", np.int64), ("area", float), ("iscrowd", bool))
+        )
+    except (msgspec.ValidationError, OverflowError):
         return None
-    records = content if is_list else content.annotations
-    if is_list and not records:
-        return None
-
-    def column(name: str, kind: Any) -> Array:
-        return np.fromiter(map(attrgetter(name), records), kind, len(records))
-
     numbers = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), records)), np.float64, 4 * len(records))
-    table = boxes_only(source, "coco-results", numbers.reshape(-1, 4), "xywh", False, record_locator(source))
-    images, labels, image_ids = Codes(), Codes(), Codes()
-    codes = images.of(map(attrgetter("image_id"), records), len(records))
-    table.image = image_ids.of(map(as_name, images))[codes]
-    table.label = labels.of(map(attrgetter("category_id"), records), len(records))
-    table.images, table.labels = [ImageInfo(id=each) for each in image_ids], [Label(each, None) for each in labels]
-    table.label_kind, table.fields = "id", {"bbox": "bbox", "image_id": "image_id", "label_id": "category_id"}
-    if is_list:
-        table.scores, table.fields["score"] = column("score", np.float64), "score"
-        return table
-    table.stated_areas, table.crowd = column("area", np.float64), column("iscrowd", bool)
+    table = _table(source, images, labels, numbers.reshape(-1, 4))
+    table.stated_areas, table.crowd = areas, crowd
     table.segmentations = [record.segmentation for record in records]
-    return with_catalogue(table, content.images, content.categories)
+    return with_catalogue(table, truth.images, truth.categories)
+
+
+def _table(source: str, image_ids: Array, category_ids: Array, numbers: Array) -> BoxTable:
+    table = boxes_only(source, "coco-results", numbers, "xywh", False, record_locator(source))
+    (images, table.image), (labels, table.label) = encode_as_met(image_ids), encode_as_met(category_ids)
+    table.images = [ImageInfo(id=str(each)) for each in images.tolist()]
+    table.labels, table.label_kind = [Label(each, None) for each in labels.tolist()], "id"
+    table.fields = {"bbox": "bbox", "image_id": "image_id", "label_id": "category_id"}
+    return table
 
 
 def has_catalogue(document: Any) -> bool:
@@ -120,7 +116,7 @@ def _entries(entries: Any, key: str, source: str) -> list[dict[str, Any]]:
 
 
 def _image_info(entry: dict[str, Any]) -> ImageInfo:
-    sides = [as_id(as_name(entry.get(side))) or 0 for side in ("width", "height")]
+    sides = [n if type(n) is int else as_id(as_name(n)) or 0 for n in (entry.get("width"), entry.get("height"))]
     size = (sides[0], sides[1]) if min(sides) > 0 else None
     return ImageInfo(as_name(entry.get("file_name")) or None, as_name(entry["id"]), size)
 

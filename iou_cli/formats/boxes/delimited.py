@@ -2,20 +2,21 @@
 
 import codecs
 import csv
-import io
 import re
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from iou_cli.errors import InputError, concerning, quoted
 from iou_cli.formats.boxes.builder import TableBuilder, short_name
 from iou_cli.formats.boxes.cells import NumberReader
 from iou_cli.formats.boxes.fields import Fields, bare_fields, find_fields, positional_fields
 from iou_cli.formats.boxes.table import BoxOptions, BoxTable
-from iou_cli.formats.text import decode
+from iou_cli.formats.text import as_utf8
 
 YOLO_COLUMNS = "label,cx,cy,w,h"
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -102,7 +103,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def read_delimited(data: bytes, source: str, options: BoxOptions, one_of_many: bool) -> BoxTable:
     """`one_of_many` is for a folder with a file an image, where an empty file is an image without objects."""
     with concerning(source):
-        lines = io.StringIO(decode(data, options.encoding), newline="").readlines()
+        # Bytes split only at CR and LF, as CSV does; text would split at form feeds and the like too.
+        lines = list(map(bytes.decode, as_utf8(data, options.encoding).splitlines(keepends=True)))
         if lines and not lines[-1].endswith(("\n", "\r")):
             lines[-1] += lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         shape = _find_shape(lines, options, one_of_many, source.lower().endswith(".txt") or source == "-")
@@ -113,8 +115,8 @@ def read_delimited(data: bytes, source: str, options: BoxOptions, one_of_many: b
         return f"{source}, line {text.starts[row] + 1}"
 
     builder = TableBuilder(source, shape.fields, options, locate, NumberReader(shape.delimiter == ";"))
-    for rows in _blocks(text, source):
-        builder.add(list(zip(*rows, strict=True)), len(rows))
+    for columns in _blocks(text, source):
+        builder.add(columns, len(columns[0]))
     table = builder.finish("tsv" if shape.format == "csv" and shape.delimiter == "\t" else shape.format)
     table.original = text
     if shape.format == "yolo":
@@ -130,44 +132,60 @@ def read_delimited(data: bytes, source: str, options: BoxOptions, one_of_many: b
     return table
 
 
-def _blocks(text: _Text, source: str) -> Iterator[list[list[str]]]:
-    """The data rows, all of the shape's width, while noting which lines each came from."""
-    shape, at = text.shape, text.shape.first_line
-    reader = _split(islice(text.lines, at, None), shape.delimiter)
+def _blocks(text: _Text, source: str) -> Iterator[Sequence[Sequence[str]]]:
+    """The data as columns, a block of rows at a time, while noting which lines each row came from."""
+    at = text.shape.first_line
     while at < len(text.lines):
-        try:
-            rows = list(islice(reader, _BLOCK_ROWS))
-            end = shape.first_line + reader.line_num if shape.delimiter != " " else at + len(rows)
-        except csv.Error:
-            rows, end = [], len(text.lines)
-        probe = shape.fields.used[0]
-        if len(rows) == end - at and set(map(len, rows)) == {shape.width} and all([row[probe] for row in rows]):  # noqa: C419
-            text.starts.extend(range(at, end))
-            text.ends.extend(range(at + 1, end + 1))
-            yield rows
-        elif rows := list(_irregular_rows(text, at, end, source)):
-            yield rows
+        end = min(at + _BLOCK_ROWS, len(text.lines))
+        if columns := _plain_columns(text.lines[at:end], text.shape):
+            text.starts.frombytes(np.arange(at, end, dtype=np.int64).tobytes())
+            text.ends.frombytes(np.arange(at + 1, end + 1, dtype=np.int64).tobytes())
+        else:
+            rows, end = _any_rows(text, at, end, source)
+            columns = list(zip(*rows, strict=True))
+        if columns:
+            yield columns
         at = end
 
 
-def _irregular_rows(text: _Text, begin: int, end: int, source: str) -> Iterator[list[str]]:
-    shape, at = text.shape, begin
-    reader = _split(text.lines[begin:end], shape.delimiter)
-    try:
-        for row in reader:
-            start, at = at, begin + reader.line_num if shape.delimiter != " " else at + 1
-            if not "".join(row).strip():
-                continue
-            if len(row) <= max(shape.fields.used) or "".join(row[shape.width :]).strip():
+def _plain_columns(lines: list[str], shape: _Shape) -> list[Sequence[str]]:
+    """Lines without quotes and of the right width, as nearly all are, split in one go. Otherwise nothing."""
+    block, pitch = "".join(lines).replace("\r\n", "\n"), shape.width + 1
+    if '"' in block:
+        return []
+    # NUL, which text never holds, becomes a cell of its own at each line's end.
+    marked = block.replace("\n", f"{shape.delimiter}\0{shape.delimiter}")
+    cells = marked.split() if shape.delimiter == " " else marked.split(shape.delimiter)[:-1]
+    if len(cells) != pitch * len(lines) or cells[shape.width :: pitch].count("\0") != len(lines):
+        return []
+    columns: list[Sequence[str]] = [cells[column::pitch] for column in range(shape.width)]
+    return columns if all(map(str.strip, columns[shape.fields.used[0]])) else []
+
+
+def _any_rows(text: _Text, begin: int, end: int, source: str) -> tuple[list[list[str]], int]:
+    """The rows that start before line `end`, without the blank ones, and the line after them."""
+    shape, at, rows = text.shape, begin, []
+    reader = _split(map(text.lines.__getitem__, range(begin, len(text.lines))), shape.delimiter)
+    needed = max(shape.fields.used)
+    while at < end:
+        try:
+            row = next(reader)
+        except csv.Error as error:
+            raise InputError(f"{source}, line {at + 1}: a quote is misplaced or never closed ({error}).") from None
+        start, at = at, begin + reader.line_num if shape.delimiter != " " else at + 1
+        if not any(map(str.strip, row)):
+            continue
+        if len(row) != shape.width:
+            if len(row) <= needed or any(map(str.strip, row[shape.width :])):
                 raise InputError(
                     f"{source}, line {start + 1}: {len(row)} columns where {shape.width} are expected, in "
                     f"{quoted(text.lines[start].strip())}. Fix the row; quote a cell that holds the separator."
                 )
-            text.starts.append(start)
-            text.ends.append(at)
-            yield (row + [""] * shape.width)[: shape.width]
-    except csv.Error as error:
-        raise InputError(f"{source}, line {at + 1}: a quote is misplaced or never closed ({error}). Fix it.") from None
+            row = (row + [""] * shape.width)[: shape.width]
+        text.starts.append(start)
+        text.ends.append(at)
+        rows.append(row)
+    return rows, at
 
 
 def _find_shape(lines: list[str], options: BoxOptions, one_of_many: bool, may_be_yolo: bool) -> _Shape:
