@@ -28,8 +28,9 @@ lint: $(VENV)/installed-lint
 	$(VENV)/bin/lint-imports
 
 FUZZ_ROUNDS ?= 20000
-fuzz: $(VENV)/installed-test
-	$(VENV)/bin/python tests/fuzz_kernels.py $(FUZZ_ROUNDS)
+FUZZ_SEED ?= 0
+fuzz: $(VENV)/installed-fuzz
+	$(VENV)/bin/python tests/fuzz_kernels.py $(FUZZ_ROUNDS) $(FUZZ_SEED)
 
 bench: $(VENV)/installed .venv-peers/installed
 	$(VENV)/bin/python -m compileall -q iou_cli  # as an install by pip does

@@ -1,0 +1,141 @@
+"""Fuzzes the compiled kernels against their twins under AddressSanitizer. Linux with gcc: `make fuzz`.
+
+The kernels are built again in a temporary copy of the package, and this file then runs itself against that copy.
+"""
+
+import json
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import iou_cli
+from iou_cli.core import kernels
+from iou_cli.formats.masks.png import parse_png
+
+import png_writer
+from support import ROOT, blocky, random_boxes
+
+FLAGS = "-O1 -g -fPIC -shared -fwrapv -ffp-contract=off -fsanitize=address,undefined -fno-sanitize-recover=all"
+# The matcher trusts its caller, so a truth that does not exist must be caught by the sanitizer.
+CANARY = """
+import numpy as np
+from iou_cli.core import kernels
+kernels.match(np.array([0, 1]), np.array([9]), np.ones(1), [0], 0.5, np.zeros(1, 'u1'), np.zeros(1, 'u1'))
+"""
+
+
+def run_sanitized(rounds, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "iou_cli", Path(folder, "iou_cli"), ignore=shutil.ignore_patterns("*.so", "*.c"))
+        for source in Path(folder).rglob("*.pyx"):
+            subprocess.run([sys.executable, "-m", "cython", source], check=True)
+            files = source.with_suffix(".c"), "-o", source.with_suffix(".so")
+            subprocess.run(["gcc", *FLAGS.split(), "-I", sysconfig.get_path("include"), *files], check=True)
+        runtimes = [
+            subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+            for name in ("libasan.so", "libstdc++.so")
+        ]
+        environment = os.environ | {
+            "LD_PRELOAD": " ".join(runtimes),
+            "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+            "PYTHONMALLOC": "malloc",
+            "PYTHONPATH": folder,
+            "IOU_KERNELS": "compiled",
+        }
+        canary = subprocess.run([sys.executable, "-P", "-c", CANARY], env=environment, capture_output=True, text=True)
+        if "AddressSanitizer" not in canary.stderr:
+            sys.exit(f"the sanitizer missed a planted fault:\n{canary.stderr}")
+        return subprocess.run([sys.executable, __file__, rounds, seed, "sanitized"], env=environment).returncode
+
+
+def mutated(rng, data, alphabet=range(256)):
+    data = bytearray(data)
+    for _ in range(rng.integers(1, 5)):
+        at = rng.integers(len(data) + 1)
+        removed, added = (1, 1) if rng.random() < 0.8 else rng.integers(4, size=2)
+        data[at : at + removed] = bytes(rng.choice(list(alphabet), added).tolist())
+    return bytes(data)
+
+
+def mutated_png(rng):
+    """Damage to the rows, the header or the stream, always under correct checksums."""
+    depth, channels = [(1, 1), (2, 1), (4, 1), (8, 1), (8, 1), (16, 1), (8, 2), (8, 3), (8, 4)][rng.integers(9)]
+    height, width = rng.integers(1, 12), rng.integers(1, [12, 70, 600][rng.integers(3)])
+    layers = [blocky(rng, 2**depth, (height, width), [1, 3, 90][rng.integers(3)]) for _ in range(channels)]
+    rows = png_writer.filter_rows(np.dstack(layers) if channels > 1 else layers[0], depth, rng.integers(5, size=height))
+    header = struct.pack(">IIBBBBB", width, height, depth, png_writer.COLOUR_TYPES[channels], 0, 0, 0)
+    target = rng.integers(6)
+    stream = zlib.compress(mutated(rng, rows, range(6) if target else range(256)) if target < 4 else rows)
+    parts = {
+        b"IHDR": mutated(rng, header, range(17)) if target == 4 else header,
+        b"PLTE": bytes(768),
+        b"IDAT": mutated(rng, stream) if target == 5 else stream,
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_writer.chunk(*part) for part in parts.items())
+
+
+def cases(rng):
+    """Calls to make with either kind of kernel: a PNG in every round, the others now and then."""
+    png = mutated_png(rng)
+    yield "png", lambda: [kernels.png_samples(parse_png(png, 2**22))]
+    if rng.random() < 0.8:
+        return
+    records = [
+        {"image_id": n, "category_id": 1, "bbox": box, "score": 0.5}
+        for n, box in enumerate(random_boxes(rng, rng.integers(1, 4)).round(rng.integers(18)).tolist())
+    ]
+    text = mutated(rng, json.dumps(records).encode(), b'0123456789-.eE" ,]}\0')[: rng.integers(1, 2000)]
+    yield "detections", lambda: kernels.scan_detections(text)
+    if rng.random() < 0.8:
+        return
+    pixels = blocky(rng, 9, (1, rng.integers(1, 20000)), [1, 40][rng.integers(2)])[0].astype(np.uint8)
+    yield "counts", lambda: kernels.count_byte_pairs(pixels, pixels[::-1].copy())
+    boxes = random_boxes(rng, rng.integers(1, 400), field=[0, 30, 900][rng.integers(3)], whole=True)
+    boxes[rng.random(len(boxes)) < 0.05] *= 40
+    scores, threshold = rng.integers(9, size=len(boxes)), rng.random()
+    yield "boxes", lambda: [iou_cli.nms(boxes, scores, threshold), iou_cli.box_iou(boxes[:9], boxes)]
+    yield "pairs", lambda: sparse_pairs(boxes, boxes[::-1].copy(), threshold)
+
+
+def sparse_pairs(a, b, floor):
+    sides = [(s, (s[:, 2] - s[:, 0]) * (s[:, 3] - s[:, 1]), np.arange(len(s)), np.array([0, len(s)])) for s in (a, b)]
+    best = np.zeros(len(a), np.int64), np.zeros(len(a))
+    pairs = kernels.overlapping_pairs(*sides, "iou", floor, 10**6, *best)
+    return [*(column[np.lexsort(pairs[:2])] for column in pairs), *best]
+
+
+def outcome(call, kind):
+    kernels.in_use = lambda: kind
+    try:
+        return call()
+    except iou_cli.InputError:
+        return None
+
+
+def fuzz(rounds, seed):
+    tally = Counter()
+    for number in range(rounds):
+        for name, call in cases(np.random.default_rng([seed, number])):
+            compiled, twin = outcome(call, "compiled"), outcome(call, "numpy")
+            tally[name, "refused" if compiled is None else "agreed"] += 1
+            # The scanner may leave a valid file to the general reader, but never accept one that its twin refuses.
+            if compiled is None and (twin is None or name == "detections"):
+                continue
+            if compiled is None or twin is None or not all(map(np.array_equal, compiled, twin)):
+                sys.exit(f"{name} differs from its twin in round {number} of seed {seed}")
+    print("fuzzed:", ", ".join(f"{name} {how} {count}" for (name, how), count in sorted(tally.items())))
+
+
+if __name__ == "__main__":
+    rounds, seed, *sanitized = sys.argv[1:]
+    sys.exit(fuzz(int(rounds), int(seed)) if sanitized else run_sanitized(rounds, seed))
