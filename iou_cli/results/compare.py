@@ -41,7 +41,7 @@ class CompareResult(Result):
     images: list[ImageChange] = field(repr=False)  # from the greatest loss to the greatest gain, undefined ones last
 
     def most_changed(self, count: int) -> tuple[list[ImageChange], list[ImageChange]]:
-        """The images that got most worse, and most better."""
+        """The images that fell most, and those that rose most."""
         worse = [image for image in self.images if (image.delta or 0) < 0]
         better = [image for image in reversed(self.images) if (image.delta or 0) > 0]
         return worse[:count], better[:count]

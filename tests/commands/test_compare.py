@@ -30,7 +30,7 @@ def test_a_real_change_and_its_reverse(iou, results):
     assert [each["delta"] for each in change["images"]] == sorted(each["delta"] for each in change["images"])
     assert compare_files(*results).to_dict() == change
     text = iou.ok("compare", *results)
-    assert "not training noise" in text and "independent" in text and "most better" in text
+    assert "not training noise" in text and "independent" in text and "rose most" in text
 
 
 def test_seeded_and_the_same_on_any_threads(iou, results):

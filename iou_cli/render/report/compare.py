@@ -23,5 +23,5 @@ def context(result: CompareResult) -> dict[str, Any]:
         "reach": reach * 1.05,
         "image_metric": METRIC_NAMES[result.settings["image_metric"]],
         "spread": histogram((each.delta for each in result.images), -image_reach, image_reach),
-        "most_changed": zip(("worse", "better"), result.most_changed(WORST_IMAGES), strict=True),
+        "most_changed": zip(("fell", "rose"), result.most_changed(WORST_IMAGES), strict=True),
     }

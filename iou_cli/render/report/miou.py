@@ -16,7 +16,7 @@ _THUMBNAIL_SIDE = 480
 # The lower edges of the heat map's shades, as shares of a true class. Small leaks matter, so they are not linear.
 _SHADES = (0.001, 0.01, 0.05, 0.2, 0.5)
 _ERROR_COLOURS = np.array([colours.LIGHT, colours.VERMILLION, colours.BLUE, colours.BLACK])
-_ERROR_LEGEND = ("correct", "the main error", "other errors", "ignored")
+_ERROR_LEGEND = ("correct", "main error", "others", "ignored")
 
 
 def context(result: MiouResult) -> dict[str, Any]:

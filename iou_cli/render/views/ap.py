@@ -92,5 +92,5 @@ def view(result: ApResult, detail: Detail) -> list[Block]:
     blocks += [Line("Why it is not higher", "heading"), Table(["error", "count", "meaning"], "lrl", errors)]
     if worst := [result.images[n] for n in result.worst_images(detail.worst)]:
         images = [[each.image or "", score(each.f1), describe(each.errors)] for each in worst]
-        blocks += [Line("Worst images", "heading"), Table(["image", "F1", "errors"], "lrl", images)]
+        blocks += [Line("Images with the most errors", "heading"), Table(["image", "F1", "errors"], "lrl", images)]
     return blocks + gate_blocks(result)

@@ -35,9 +35,9 @@ def view(result: CompareResult, detail: Detail) -> list[Block]:
         *rest(len(rows), len(changed), "classes"),
     ]
     metric = METRIC_NAMES[result.settings["image_metric"]]
-    for title, images in zip(("worse", "better"), result.most_changed(detail.worst), strict=True):
+    for title, images in zip(("fell", "rose"), result.most_changed(detail.worst), strict=True):
         if images:
             rows = [[each.image or "", score(each.old), score(each.new), score(each.delta, True)] for each in images]
-            blocks.append(Line(f"Images that got most {title}", "heading"))
+            blocks.append(Line(f"Images that {title} most", "heading"))
             blocks.append(Table(["image", f"old {metric}", f"new {metric}", "change"], "lrrr", rows))
     return [*blocks, Line(method(result), "note")]

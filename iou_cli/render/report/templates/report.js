@@ -31,5 +31,5 @@ heat?.addEventListener("pointerover", ({ target }) => {
   for (const header of [truth, predicted]) header.classList.add("lit");
   const pixels = Number(target.dataset.n ?? 0).toLocaleString("en");
   target.title = document.getElementById("cell").textContent =
-    `${truth.textContent} predicted as ${predicted.textContent}: ${pixels} pixels, ${target.dataset.p ?? 0}% of the class`;
+    `${truth.textContent} predicted as ${predicted.textContent}: ${pixels} px, ${target.dataset.p ?? 0}% of the class`;
 });
