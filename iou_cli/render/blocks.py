@@ -26,6 +26,7 @@ class Detail(NamedTuple):
     worst: int = 0
     per_image: bool = False
     confusion: bool = False
+    is_page: bool = False
 
 
 CLASS_ROWS = 200

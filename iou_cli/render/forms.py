@@ -52,7 +52,8 @@ def render(result: "Result", form: str, detail: Detail) -> bytes | dict[str, byt
         from iou_cli.render.markdown import markdown
         from iou_cli.render.terminal import plain_text
 
-        blocks = summary(result, detail._replace(rows=None) if result.command in _LISTINGS else detail)
+        rows = None if result.command in _LISTINGS else detail.rows
+        blocks = summary(result, detail._replace(rows=rows, is_page=form == "markdown"))
         return (plain_text(blocks) if form == "table" else markdown(blocks, result.warnings)).encode()
     module, function = _RENDERERS[result.command][form].split(":")
     return getattr(import_module(f"iou_cli.render.{module}"), function)(result)

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from iou_cli.core.arrays import Array
 from iou_cli.core.boxes import intersections
 from iou_cli.core.instances import Instances
+from iou_cli.core.overlaps import Pairs
 from iou_cli.render import colours
 from iou_cli.render.blocks import printable
 from iou_cli.render.exports import only_image
@@ -17,7 +18,8 @@ from iou_cli.results.overlaps import ImageOverlaps, OverlapsResult
 
 _SIDE, _MARGIN, _HEADER = 900, 24, 64
 _MOST_LABELS = 60
-_FILLS = np.array([colours.WHITE, (190, 222, 243), (250, 222, 170), (120, 124, 132)], np.uint8)  # none, A, B, both
+# Nothing, A, B, both, and both where they are the pair whose value is shown.
+_FILLS = np.array([colours.WHITE, (190, 222, 243), (250, 222, 170), (228, 229, 232), (165, 169, 177)], np.uint8)
 _EDGES = (colours.BLUE, colours.VERMILLION)
 
 
@@ -35,10 +37,18 @@ def png(result: OverlapsResult) -> bytes:
     boxes = [np.rint((side - np.tile(origin, 2)) * scale).astype(int) for side in boxes]
     owners = [_owners(side, own, (height, width)) for side, own in zip((a, b), boxes, strict=True)]
     pixels = _FILLS[(owners[0] > 0) + 2 * (owners[1] > 0)]
+    pairs = image.best if image.matches is None else image.matches
     if isinstance(a, Instances):
+        partner = np.full(len(image.rows) + 1, -1)
+        partner[pairs.rows + 1] = pairs.columns + 1
+        pixels[partner[owners[0]] == owners[1]] = _FILLS[-1]
         for owner, colour in zip(owners, _EDGES, strict=True):
             pixels[_outline(owner)] = colour
-    canvas = Image.new("RGB", (max(width, 420) + 2 * _MARGIN, height + _HEADER + _MARGIN), colours.WHITE)
+    else:
+        for first, second in zip(boxes[0][pairs.rows], boxes[1][pairs.columns], strict=True):
+            (x1, y1), (x2, y2) = np.maximum(first[:2], second[:2]), np.minimum(first[2:], second[2:])
+            pixels[y1:y2, x1:x2] = _FILLS[-1]
+    canvas = Image.new("RGB", (max(width, 560) + 2 * _MARGIN, height + _HEADER + _MARGIN), colours.WHITE)
     canvas.paste(Image.fromarray(pixels), (_MARGIN, _HEADER))
     draw, font = ImageDraw.Draw(canvas), ImageFont.load_default(15)
     placed = [side + (_MARGIN, _HEADER) * 2 for side in boxes]
@@ -48,7 +58,7 @@ def png(result: OverlapsResult) -> bytes:
         for side, colour in zip(placed, _EDGES, strict=True):
             for box in side.tolist():
                 draw.rectangle(box, outline=colour, width=2)
-    _label_overlaps(draw, font, image, placed)
+    _label_overlaps(draw, font, pairs, placed)
     _legend(draw, font, image, METRIC_NAMES[result.settings["metric"]])
     canvas.save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()
@@ -77,9 +87,9 @@ def _outline(owners: Array) -> Array:
     return (owners > 0) & np.any([owners != each for each in neighbours], axis=0)
 
 
-def _label_overlaps(draw: ImageDraw.ImageDraw, font: Any, image: ImageOverlaps, boxes: list[Array]) -> None:
+def _label_overlaps(draw: ImageDraw.ImageDraw, font: Any, pairs: Pairs, boxes: list[Array]) -> None:
     """The best overlaps get their value, as long as there is room for it."""
-    pairs, taken = image.best if image.matches is None else image.matches, np.zeros((0, 4))
+    taken = np.zeros((0, 4))
     for index in np.argsort(-pairs.values, kind="stable")[: _MOST_LABELS * 5].tolist():
         a, b = boxes[0][pairs.rows[index]], boxes[1][pairs.columns[index]]
         if not pairs.values[index] or not intersections(a, b) or len(taken) == _MOST_LABELS:
@@ -97,8 +107,8 @@ def _legend(draw: ImageDraw.ImageDraw, font: Any, image: ImageOverlaps, metric: 
     which = "match's" if image.matches is not None else "A object's best"
     title = f"{printable(image.image)}: each" if image.image else "Each"
     draw.text((_MARGIN, 8), f"{title} {which} {metric}", colours.BLACK, font)
-    entries = (f"A ({len(image.rows)})", f"B ({len(image.columns)})", "both")
-    for index, (text, edge) in enumerate(zip(entries, (*_EDGES, colours.DARK), strict=True)):
-        x = _MARGIN + 130 * index
+    entries = (f"A ({len(image.rows)})", f"B ({len(image.columns)})", "other overlap", "scored overlap")
+    for index, (text, edge) in enumerate(zip(entries, (*_EDGES, colours.GREY, colours.DARK), strict=True)):
+        x = _MARGIN + 140 * index
         draw.rectangle((x, 34, x + 16, 50), tuple(_FILLS[index + 1].tolist()), edge, 2)
         draw.text((x + 24, 42), text, colours.BLACK, font, anchor="lm")

@@ -57,7 +57,7 @@ def test_markdown_and_junit(iou, baseline):
     suite = ElementTree.parse("gates.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     assert "fell by 0.3750" in suite.find("testcase/failure").get("message")
-    assert "### 1 of 2 gates failed\n\n- **FAIL  miou fell" in Path("summary.md").read_text()
+    assert "### 1 of 2 gates failed\n\n- **FAIL  miou fell" in Path("summary.md").read_text().partition("|")[0]
 
 
 def test_a_baseline_of_something_else_is_refused(iou, baseline):

@@ -13,7 +13,7 @@ from iou_cli.results.ap import ApResult, Match
 
 _PHOTO_SIDE = 640
 _VIEW_WIDTH, _LETTER_WIDTH, _LINE_HEIGHT = 600, 8, 16
-_MOST_DETECTIONS = 30
+_MOST_TRUTHS, _MOST_WRONG = 200, 30
 _DRAWN = {"tp": "found", **{kind: name for kind, (name, _) in view.ERROR_NAMES.items()}}
 
 
@@ -58,10 +58,11 @@ def _points(precision: Array) -> str:
 
 def _card(result: ApResult, index: int) -> dict[str, Any]:
     matches = [match for match in result.list_matches(index) if match.outcome in (*_DRAWN, "mismatched")]
-    found = sorted((match for match in matches if match.pred_box), key=lambda match: -(match.score or 0))
-    truths = [match for match in matches if match.outcome in ("tp", "missed", "mismatched")][: 10 * _MOST_DETECTIONS]
-    shapes = [_shape(match, is_truth=True) for match in truths]
-    shapes += [_shape(match, is_truth=False) for match in reversed(found[:_MOST_DETECTIONS])]
+    truths = [match for match in matches if match.outcome in ("tp", "missed", "mismatched")]
+    wrong = sorted((each for each in matches if each.pred_box and each.outcome != "tp"), key=lambda m: -(m.score or 0))
+    shapes = [_shape(match, is_truth=True) for match in truths[:_MOST_TRUTHS]]
+    hits = [match for match in truths[:_MOST_TRUTHS] if match.outcome == "tp"]
+    shapes += [_shape(match, is_truth=False) for match in (*hits, *reversed(wrong[:_MOST_WRONG]))]
     size, photo = result.backdrop(index, _PHOTO_SIDE)
     width, height = size or (max(shape["box"][axis] for shape in shapes) * 1.05 for axis in (2, 3))
     shape_of_view = (photo.shape[1], photo.shape[0]) if photo is not None else (width, height)
@@ -77,7 +78,7 @@ def _card(result: ApResult, index: int) -> dict[str, Any]:
         "photo": None if photo is None else data_url(photo),
         "shapes": shapes,
         "labels": _place_labels(shapes, view_height),
-        "left_out": max(len(found) - _MOST_DETECTIONS, 0),
+        "left_out": len(truths[_MOST_TRUTHS:]) + len(wrong[_MOST_WRONG:]),
     }
 
 

@@ -4,7 +4,7 @@ import msgspec
 
 from iou_cli.errors import counted
 from iou_cli.render.blocks import CLASS_ROWS, Block, Detail, Line, Table, rest, score
-from iou_cli.render.views.gates import gate_blocks
+from iou_cli.render.views.gates import with_gates
 from iou_cli.results.ap import ApResult, Errors
 
 FIGURE_NAMES = {
@@ -93,4 +93,4 @@ def view(result: ApResult, detail: Detail) -> list[Block]:
     if worst := [result.images[n] for n in result.worst_images(detail.worst)]:
         images = [[each.image or "", score(each.f1), describe(each.errors)] for each in worst]
         blocks += [Line("Images with the most errors", "heading"), Table(["image", "F1", "errors"], "lrl", images)]
-    return blocks + gate_blocks(result)
+    return with_gates(blocks, result, detail)

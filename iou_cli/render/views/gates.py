@@ -1,7 +1,7 @@
 """The gates of `iou miou` and `iou ap`."""
 
 from iou_cli.errors import counted
-from iou_cli.render.blocks import Block, Line
+from iou_cli.render.blocks import Block, Detail, Line
 from iou_cli.results.scored import ScoredResult
 
 _PASSES_LISTED = 10
@@ -12,10 +12,12 @@ def gates_verdict(result: ScoredResult) -> str:
     return f"{failed} of {total} failed" if failed else f"{total} passed"
 
 
-def gate_blocks(result: ScoredResult) -> list[Block]:
+def with_gates(blocks: list[Block], result: ScoredResult, detail: Detail) -> list[Block]:
+    """The verdict goes where the eye lands: last in a terminal, and on a page under the headline and its note."""
     if not result.gates:
-        return []
+        return blocks
     failed = [Line(f"FAIL  {gate.message}", "bad") for gate in result.gates if not gate.passed]
     passed = [Line(f"pass  {gate.message}", "good") for gate in result.gates if gate.passed]
     more = [Line(f"pass  {len(passed) - _PASSES_LISTED} more", "good")] * (len(passed) > _PASSES_LISTED)
-    return [Line(gates_verdict(result), "heading"), *failed, *passed[:_PASSES_LISTED], *more]
+    gates = [Line(gates_verdict(result), "heading"), *failed, *passed[:_PASSES_LISTED], *more]
+    return [*blocks[:2], *gates, Line("Scores", "heading"), *blocks[2:]] if detail.is_page else [*blocks, *gates]

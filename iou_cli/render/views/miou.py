@@ -2,7 +2,7 @@
 
 from iou_cli.errors import counted, listed
 from iou_cli.render.blocks import CLASS_ROWS, Block, Detail, Line, Table, rest, score, share, span
-from iou_cli.render.views.gates import gate_blocks
+from iou_cli.render.views.gates import with_gates
 from iou_cli.results.miou import Confusion, ImageScore, MiouResult
 
 FIGURE_NAMES = {
@@ -84,7 +84,7 @@ def view(result: MiouResult, detail: Detail) -> list[Block]:
         shown = result.images[: detail.rows]
         blocks += [Line("Images", "heading"), _image_table(shown, result)]
         blocks += rest(len(shown), len(result.images), "images", "--images-csv FILE or --json")
-    return blocks + gate_blocks(result)
+    return with_gates(blocks, result, detail)
 
 
 def _class_table(result: MiouResult) -> Table:
