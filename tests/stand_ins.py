@@ -1,0 +1,97 @@
+"""Small synthetic files at the paths that the docs' examples name, made from the sample data."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from pycocotools import mask as coco_mask
+
+from iou_cli import miou_from_files
+from iou_cli.formats.presets import load_preset
+
+from support import SAMPLE, save_mask, write
+
+CITYSCAPES_LABEL_IDS = [7, 8, 11, 12, 13, 17]
+
+
+def make_stand_ins():
+    """In the current folder."""
+    shutil.copytree(SAMPLE, "sample_data")
+    for source, copy in (("truth", "truth"), ("pred", "preds"), ("instances", "masks"), ("photos", "photos")):
+        shutil.copytree(SAMPLE / source, copy)
+    shutil.copy(SAMPLE / "detections.csv", "detections.csv")
+    for name, folder in (("main.json", "pred"), ("branch.json", "pred_v2")):
+        write(name, miou_from_files("truth", SAMPLE / folder).to_dict())
+    _mask_data_sets()
+    _box_files()
+
+
+def _colours(palette, classes):
+    """One colour a class, and black for the rest."""
+    first = {number: colour for colour, number in reversed(palette.class_of.items())}
+    ids = np.vectorize(lambda number: first.get(number, 0))(classes)
+    return np.stack([ids & 255, ids >> 8 & 255, ids >> 16], axis=-1)
+
+
+def _mask_data_sets():
+    truth, pred = (np.asarray(Image.open(SAMPLE / side / "scene_01.png")) for side in ("truth", "pred"))
+    valid, frame = truth != 255, "bonn_000000_000019"
+    label_ids = np.where(valid, np.take(CITYSCAPES_LABEL_IDS, truth, mode="clip"), 0)
+    save_mask(f"gtFine/val/bonn/{frame}_gtFine_labelIds.png", label_ids)
+    save_mask(f"gtFine/val/bonn/{frame}_gtFine_instanceIds.png", label_ids, dtype=np.uint16)
+    save_mask(f"city_preds/{frame}_leftImg8bit.png", pred)
+    save_mask("ADEChallengeData2016/annotations/validation/a.png", np.where(valid, truth + 1, 0))
+    save_mask("VOC2012/SegmentationClass/a.png", truth)
+    save_mask("VOC2012/SegmentationClass/not_in_the_split.png", truth)
+    write("VOC2012/ImageSets/Segmentation/val.txt", "a\n")
+    save_mask("CamVid/test_labels/a_L.png", _colours(load_preset("camvid").palette, truth))
+    for folder in ("ade_preds", "voc_preds", "camvid_preds"):
+        save_mask(f"{folder}/a.png", pred)
+    write("colours.csv", "id,name,r,g,b\n" + "".join(f"{n},class {n},{40 * n},0,9\n" for n in range(6)))
+    for path in Path("preds").iterdir():
+        labels = np.asarray(Image.open(path))
+        save_mask(f"colour_truth/{path.name}", np.stack(np.broadcast_arrays(40 * labels, 0, 9), axis=-1))
+    save_mask("binary_truth/a.png", (truth == 0) * 255)
+    save_mask("soft_preds/a.png", (pred == 0) * 180 + 20)
+
+
+def _box_files():
+    coco = json.loads((SAMPLE / "annotations.json").read_text())
+    names, width, height = ["car", "person"], coco["images"][0]["width"], coco["images"][0]["height"]
+    write("data.yaml", f"names: {names}\n")
+    detections = list(csv.DictReader((SAMPLE / "detections.csv").read_text().splitlines()))
+    results, truth_rows, mot_rows = [], ["image,label,x,y,w,h\n"], []
+    for image in coco["images"]:
+        stem, objects, yolo_rows, scored_rows = Path(image["file_name"]).stem, [], [], []
+        for each in (each for each in coco["annotations"] if each["image_id"] == image["id"]):
+            (x, y, w, h), name = each["bbox"], names[each["category_id"] - 1]
+            each["segmentation"] = _outline(x, y, w, h)
+            truth_rows.append(f"{stem},{name},{x},{y},{w},{h}\n")
+            box = f"<xmin>{x}</xmin><ymin>{y}</ymin><xmax>{x + w}</xmax><ymax>{y + h}</ymax>"
+            objects.append(f"<object><name>{name}</name><bndbox>{box}</bndbox></object>")
+        for row in (row for row in detections if row["image"] == image["file_name"]):
+            x, y, x2, y2, score = (float(row[key]) for key in ("x1", "y1", "x2", "y2", "score"))
+            w, h, index = x2 - x, y2 - y, names.index(row["label"])
+            results.append({"image_id": image["id"], "category_id": index + 1, "bbox": [x, y, w, h], "score": score})
+            yolo_rows.append(f"{index} {(x + w / 2) / width} {(y + h / 2) / height} {w / width} {h / height} {score}\n")
+            scored_rows.append(f"{row['label']} {score} {x} {y} {w} {h}\n")
+            mot_rows.append(f"{image['id']},-1,{x},{y},{w},{h},{score},-1,-1,-1\n")
+        size = f"<size><width>{width}</width><height>{height}</height></size>"
+        write(f"Annotations/{stem}.xml", f"<annotation>{size}{''.join(objects)}</annotation>")
+        write(f"labels/{stem}.txt", "".join(yolo_rows))
+        write(f"scored_txt/{stem}.txt", "".join(scored_rows))
+    write("truth.json", coco)
+    write("truth.csv", "".join(truth_rows))
+    write("det.txt", "".join(mot_rows))
+    write("results.json", results)
+    for result in results:
+        (mask,) = coco_mask.frPyObjects(_outline(*result.pop("bbox")), height, width)
+        result["segmentation"] = {"size": mask["size"], "counts": mask["counts"].decode()}
+    write("mask_results.json", results)
+
+
+def _outline(x, y, w, h):
+    return [[x, y, x + w, y, x + w, y + h, x, y + h]]

@@ -1,0 +1,150 @@
+"""The README and docs/ against the program: their examples run, and their flags, keys and links exist."""
+
+import contextlib
+import doctest
+import inspect
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+import yaml
+from PIL import Image
+
+import iou_cli
+from iou_cli.cli.main import build_app
+
+from stand_ins import make_stand_ins
+from support import IOU, ROOT, SAMPLE
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+COMMANDS = typer.main.get_command(build_app()).commands
+FLAGS = {
+    name: {flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag.startswith("--")}
+    for name, command in COMMANDS.items()
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT[page], re.DOTALL | re.MULTILINE)
+
+
+def recipes(page):
+    """Command lines without shown output: in shell blocks, CI jobs, and the last cell of a table's row."""
+    lines = re.findall(r"^(iou .*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    lines += re.findall(r"- (?:run: )?(iou .*)", "".join(blocks(page, "yaml")))
+    return lines + re.findall(r"\| `(iou \S+ [^`]*)` \|$", TEXT[page], re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("stand-ins")):
+        make_stand_ins()
+    return folder
+
+
+@pytest.fixture
+def with_files(iou, stand_ins):
+    shutil.copytree(stand_ins, ".", dirs_exist_ok=True, copy_function=os.link)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
+def test_console_examples_print_what_is_shown(with_files, page):
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
+        script = f'set -o pipefail; iou() {{ {shlex.join(IOU)} "$@"; }}; {command}'
+        ran = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+        assert (ran.returncode, ran.stderr) == (0, ""), command
+        pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
+        assert re.fullmatch(pattern, ran.stdout), f"{command}\n{ran.stdout}"
+
+
+@pytest.mark.parametrize("line", dict.fromkeys(line for page in PAGES for line in recipes(page)))
+def test_recipes_read_their_data_without_a_warning(iou, with_files, line):
+    result = iou.json(*shlex.split(line)[1:], "-o", "whole.json")
+    assert result["warnings"] == []
+    if result["command"] in ("miou", "ap"):
+        assert result[result["command"]] > 0.4
+
+
+def test_python_examples_give_what_is_shown(with_files):
+    examples = doctest.DocTestParser().get_doctest("".join(blocks("python.md", "pycon")), {}, "python.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted and not failed
+
+
+def test_ci_recipes_are_yaml_with_one_job():
+    github, gitlab = map(yaml.safe_load, blocks("gates.md", "yaml"))
+    assert list(github["jobs"]) == list(gitlab) == ["evaluate"]
+
+
+def test_the_docs_and_the_commands_have_the_same_flags():
+    documented = set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", "\n".join(TEXT.values())))
+    assert documented - {"--help", "--version"} == set().union(*FLAGS.values())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_examples_use_their_commands_flags(name):
+    examples = re.findall(rf"^\s*iou {name} (.*)", COMMANDS[name].help, re.MULTILINE)
+    assert examples and set(re.findall(r"--[a-z-]+", " ".join(examples))) <= FLAGS[name]
+
+
+@pytest.mark.parametrize("name", iou_cli.__all__)
+def test_the_public_api_is_documented_with_its_signatures(name):
+    (shown,) = re.findall(rf"`{name}(\([^`]*\))?`", TEXT["python.md"])[:1]
+    if shown:
+        actual = inspect.signature(getattr(iou_cli, name)).parameters.values()
+        listed = [each.name for each in actual if "*" in shown or each.kind != each.KEYWORD_ONLY]
+        assert re.findall(r"(?:\(|, )(\w+)", shown) == listed
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        return set(value).union(*(keys_in(each) for key, each in value.items() if key != "settings"))
+    return set().union(*map(keys_in, value)) if isinstance(value, list) else set()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "boxes-from-masks truth --components --dataset voc",
+        "overlaps truth.json results.json --match greedy",
+        "overlaps truth.json results.json --min-iou 0.5",
+        "nms detections.csv",
+        "miou truth preds --boundary --interval --baseline main.json",
+        "ap truth.json results.json --save-matches",
+        "compare main.json branch.json",
+    ],
+)
+def test_every_json_key_is_documented(iou, with_files, line):
+    assert keys_in(iou.json(*line.split())) - set(re.findall(r"`(\w+)`", TEXT["results.md"])) == set()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_make_targets_exist(page):
+    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", TEXT[page]):
+        assert (path := PAGES[page].parent / target).is_file()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", TEXT[path.name], re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make (\w+)", TEXT[page], re.MULTILINE)) <= set(targets)
+    assert page == "README.md" or f"(docs/{page})" in TEXT["README.md"]
+
+
+def test_the_sample_data_is_what_its_script_draws(tmp_path):
+    runpy.run_path(str(SAMPLE / "make_sample_data.py"))["make"](tmp_path)
+    files = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
+    assert sorted(files) == sorted(path.relative_to(SAMPLE) for path in SAMPLE.rglob("*.*") if ".py" not in path.suffix)
+    for name in files:
+        if name.suffix == ".png":
+            np.testing.assert_array_equal(Image.open(tmp_path / name), Image.open(SAMPLE / name))
+        elif name.suffix != ".jpg":  # its bytes depend on the encoder's version
+            assert Path(tmp_path, name).read_text() == (SAMPLE / name).read_text()
