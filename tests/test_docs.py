@@ -130,7 +130,8 @@ def test_every_json_key_is_documented(iou, with_files, line):
 @pytest.mark.parametrize("page", PAGES)
 def test_links_and_make_targets_exist(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", TEXT[page]):
-        assert (path := PAGES[page].parent / target).is_file()
+        path = PAGES[page].parent / target
+        assert path.is_file()
         if anchor:
             headings = re.findall(r"^#+ (.*)", TEXT[path.name], re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
