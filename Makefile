@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # With the semicolon, every make hands the line to a shell, which honours the PATH above.
 IOU = @printf '\n$$ iou %s\n' '$(1)'; iou $(1)
-BUILT_FROM = pyproject.toml $(wildcard iou_cli/core/kernels/*.pyx)
+BUILT_FROM = pyproject.toml $(wildcard $(addprefix iou_cli/core/kernels/*.,pyx pxd h))
 S = sample_data
 OUT = demo-output
 

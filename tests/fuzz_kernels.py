@@ -33,13 +33,18 @@ kernels.match(np.array([0, 1]), np.array([9]), np.ones(1), [0], 0.5, np.zeros(1,
 """
 
 
+def build(source, *flags):
+    subprocess.run([sys.executable, "-m", "cython", source], check=True)
+    files = source.with_suffix(".c"), "-o", source.with_suffix(".so")
+    subprocess.run(["gcc", *FLAGS.split(), *flags, "-I", sysconfig.get_path("include"), *files], check=True)
+
+
 def run_sanitized(rounds, seed):
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "iou_cli", Path(folder, "iou_cli"), ignore=shutil.ignore_patterns("*.so", "*.c"))
-        for source in Path(folder).rglob("*.pyx"):
-            subprocess.run([sys.executable, "-m", "cython", source], check=True)
-            files = source.with_suffix(".c"), "-o", source.with_suffix(".so")
-            subprocess.run(["gcc", *FLAGS.split(), "-I", sysconfig.get_path("include"), *files], check=True)
+        sources = list(Path(folder).rglob("*.pyx"))
+        for source in sources:
+            build(source)
         runtimes = [
             subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
             for name in ("libasan.so", "libstdc++.so")
@@ -54,7 +59,14 @@ def run_sanitized(rounds, seed):
         canary = subprocess.run([sys.executable, "-P", "-c", CANARY], env=environment, capture_output=True, text=True)
         if "AddressSanitizer" not in canary.stderr:
             sys.exit(f"the sanitizer missed a planted fault:\n{canary.stderr}")
-        return subprocess.run([sys.executable, __file__, rounds, seed, "sanitized"], env=environment).returncode
+        command = [sys.executable, __file__, rounds, seed, "sanitized"]
+        if failed := subprocess.run(command, env=environment).returncode:
+            return failed
+        print("again, with the plain C that processors without SSE2 get", flush=True)
+        for source in sources:
+            if "_differences" in source.read_text():
+                build(source, "-U__SSE2__")
+        return subprocess.run(command, env=environment).returncode
 
 
 def mutated(rng, data, alphabet=range(256)):

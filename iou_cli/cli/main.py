@@ -104,6 +104,8 @@ def main() -> None:
     # No command multiplies dense matrices, so BLAS's threads would only spin. No command makes cycles worth finding.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
+    # Once it has freed a block this large, glibc reuses image buffers instead of faulting in new pages for each.
+    bytes(2**24)
     # The work runs beside the main thread, which is then free to answer Ctrl-C even during a long compiled loop.
     codes: list[int] = []
     work = threading.Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)

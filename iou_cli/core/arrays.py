@@ -93,6 +93,9 @@ def sum_by(codes: Array, counts: Array, size: int) -> Array:
 def encode(values: Array) -> tuple[Array, Array]:
     """The distinct integers, rising, and each value's position among them. A narrow range needs no sort."""
     if not len(values) or int(values.max()) - (low := int(values.min())) > 4 * len(values):
+        rising = distinct(values)
+        if len(rising) <= 256:  # so few that searching them beats sorting positions
+            return rising, np.searchsorted(rising, values)
         return np.unique(values, return_inverse=True)
     offsets = values.astype(np.int64) - low
     present = np.bincount(offsets) > 0
@@ -122,6 +125,8 @@ def merge_counts(keys: Array, counts: Array) -> tuple[Array, Array]:
 
 def best_in_group(codes: Array, values: Array) -> Array:
     """For each code present, rising, the position of its greatest value; of equal ones, the earliest."""
-    order = falling_order(values)
-    order = order[stable_order(codes[order])]
-    return order[starts_group(codes[order])]
+    order = stable_order(codes)
+    ranked, first = values[order], starts_group(codes[order])
+    best = np.maximum.reduceat(ranked, np.flatnonzero(first))
+    winners = order[ranked == best[np.cumsum(first) - 1]]
+    return winners[starts_group(codes[winners])]

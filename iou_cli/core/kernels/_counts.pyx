@@ -1,20 +1,17 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Count pairs of 8-bit labels run against run, finding the end of each run a word at a time."""
+"""Count pairs of 8-bit labels run against run, finding the ends of runs 64 pixels at a time."""
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
+
+from iou_cli.core.kernels._differences cimport CHUNK, Marked, chunk_differences, keep_marked, list_positions
 
 import numpy as np
 
 cdef enum:
-    BLOCK = 4096  # pixels whose lists of positions stay in the first-level cache
-
-
-cdef inline uint64_t word(const uint8_t* at) noexcept nogil:
-    cdef uint64_t value
-    memcpy(&value, at, 8)
-    return value
+    CHUNKS = 64  # of a block, whose list of run ends stays in the first-level cache
+    MOST_RUNS = 512  # of a block; past that, it is noise and quicker to count pixel by pixel
 
 
 cdef inline void add(int64_t* table, uint8_t* started, uint8_t truth, uint8_t pred, int64_t pixels) noexcept nogil:
@@ -24,25 +21,25 @@ cdef inline void add(int64_t* table, uint8_t* started, uint8_t truth, uint8_t pr
     table[256 * truth + pred] += pixels
 
 
-cdef void tally_block(const uint8_t* truth, const uint8_t* pred, int64_t* table, uint8_t* started) noexcept nogil:
-    """Counts BLOCK pixels, and reads one more. Run ends are listed without branching, as no branch could predict them."""
-    cdef int[BLOCK] words
-    cdef int[BLOCK + 1] lasts
-    cdef int changing = 0, runs = 0, previous = -1, i, k, n
-    for n in range(BLOCK // 8):
-        i = 8 * n
-        words[changing] = i
-        changing += ((word(truth + i) ^ word(truth + i + 1)) | (word(pred + i) ^ word(pred + i + 1))) != 0
-    if changing > BLOCK // 16:  # noise
-        for i in range(BLOCK):
+cdef void tally_block(
+    const uint8_t* truth, const uint8_t* pred, Py_ssize_t size, int64_t* table, uint8_t* started
+) noexcept nogil:
+    """Counts `size` pixels, in at most CHUNKS whole chunks, and reads one more."""
+    cdef Marked[CHUNKS + 1] chunks
+    cdef uint32_t[MOST_RUNS + 1] lasts
+    cdef Marked* end = chunks
+    cdef Py_ssize_t previous = -1, runs, i, n
+    cdef uint64_t ends
+    for n in range(size // CHUNK):
+        i = n * CHUNK
+        ends = chunk_differences(truth + i, truth + i + 1) | chunk_differences(pred + i, pred + i + 1)
+        end = keep_marked(end, ends, i)
+    runs = list_positions(chunks, end, lasts, MOST_RUNS)
+    if runs < 0:
+        for i in range(size):
             add(table, started, truth[i], pred[i], 1)
         return
-    for n in range(changing):
-        for k in range(8):
-            i = words[n] + k
-            lasts[runs] = i
-            runs += ((truth[i] ^ truth[i + 1]) | (pred[i] ^ pred[i + 1])) != 0
-    lasts[runs] = BLOCK - 1
+    lasts[runs] = size - 1
     for n in range(runs + 1):
         i = lasts[n]
         add(table, started, truth[i], pred[i], i - previous)
@@ -52,10 +49,11 @@ cdef void tally_block(const uint8_t* truth, const uint8_t* pred, int64_t* table,
 cdef void tally(
     const uint8_t* truth, const uint8_t* pred, Py_ssize_t size, int64_t* table, uint8_t* started
 ) noexcept nogil:
-    cdef Py_ssize_t start = 0, i
-    while start + BLOCK < size:
-        tally_block(truth + start, pred + start, table, started)
-        start += BLOCK
+    cdef Py_ssize_t start = 0, block, i
+    while start + CHUNK < size:
+        block = CHUNK * min(<Py_ssize_t>CHUNKS, (size - start - 1) // CHUNK)
+        tally_block(truth + start, pred + start, block, table, started)
+        start += block
     for i in range(start, size):
         add(table, started, truth[i], pred[i], 1)
 

@@ -1,9 +1,11 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Undo PNG row filters in place, skipping the zeros that make up nearly all of a filtered label map."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport abs, calloc, free, malloc
 from libc.string cimport memcpy, memmove, memset
+
+from iou_cli.core.kernels._differences cimport CHUNK, Marked, chunk_differences, keep_marked, list_positions
 
 import numpy as np
 
@@ -14,37 +16,27 @@ from iou_cli.errors import InputError
 cdef Py_ssize_t WORTH_RELEASING = 1 << 18
 
 
-cdef inline uint64_t word(const uint8_t* at) noexcept nogil:
-    cdef uint64_t value
-    memcpy(&value, at, 8)
-    return value
-
-
 ctypedef struct Row:
-    # The filtered bytes, copied out of the way and padded with zeros, and where they are not zero.
+    # The filtered bytes, copied out of the way and padded with zeros to whole chunks, and where they are not zero.
     uint8_t* data
-    uint32_t* words
+    Marked* chunks
     uint32_t* marks
     Py_ssize_t size
 
 
 cdef inline Py_ssize_t mark_nonzero(Row* row, const uint8_t* source) noexcept nogil:
-    """How many marks there are, before a last one at the row's end; -1 for noise. No branch here has to be guessed."""
-    cdef uint8_t* data = row.data
-    cdef uint32_t* words = row.words
-    cdef uint32_t* marks = row.marks
-    cdef Py_ssize_t size = row.size, busy = 0, count = 0, n, k
-    memcpy(data, source, size)
-    for n in range((size + 7) // 8):
-        words[busy] = 8 * n
-        busy += word(data + 8 * n) != 0
-    if busy > size // 16:
-        return -1
-    for n in range(busy):
-        for k in range(8):
-            marks[count] = words[n] + k
-            count += data[words[n] + k] != 0
-    marks[count] = size
+    """How many marks there are, before a last one at the row's end; -1 for noise."""
+    cdef uint8_t[CHUNK] zeros
+    cdef Marked* end = row.chunks
+    cdef const uint8_t* data = row.data
+    cdef Py_ssize_t count, n
+    memset(zeros, 0, CHUNK)
+    memcpy(row.data, source, row.size)
+    for n in range((row.size + CHUNK - 1) // CHUNK):
+        end = keep_marked(end, chunk_differences(data + n * CHUNK, zeros), n * CHUNK)
+    count = list_positions(row.chunks, end, row.marks, row.size // 8)
+    if count >= 0:
+        row.marks[count] = row.size
     return count
 
 
@@ -150,9 +142,14 @@ def png_samples(png):
     if height < 1 or not step <= size < (<int64_t>1 << 32) or image.shape[0] != height * (size + 1):
         raise ValueError("the filtered data does not fit the header")
     cdef uint8_t* blank = <uint8_t*>calloc(size, 1)
-    cdef Row row = Row(<uint8_t*>calloc(size + 8, 1), <uint32_t*>malloc(size // 2 + 8), <uint32_t*>malloc(2 * size + 8), size)
+    cdef Row row = Row(
+        <uint8_t*>calloc(size + CHUNK, 1),
+        <Marked*>malloc((size // CHUNK + 2) * sizeof(Marked)),
+        <uint32_t*>malloc((size // 8 + 1) * sizeof(uint32_t)),
+        size,
+    )
     try:
-        if not (blank and row.data and row.words and row.marks):
+        if not (blank and row.data and row.chunks and row.marks):
             raise MemoryError
         if height * size < WORTH_RELEASING:
             valid = unfilter(&image[0], blank, &row, height, step)
@@ -162,7 +159,7 @@ def png_samples(png):
     finally:
         free(blank)
         free(row.data)
-        free(row.words)
+        free(row.chunks)
         free(row.marks)
     if not valid:
         raise InputError("a row of the PNG has an unknown filter, so the file is damaged. Export it again.")

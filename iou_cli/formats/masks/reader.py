@@ -1,6 +1,7 @@
 """A mask file as labels or as a stack. The content decides the format, not the extension."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -87,9 +88,15 @@ def _read_array(path: str, options: MaskOptions) -> Mask:
     return Mask(array, Encoding("stack")) if array.ndim == 3 else _labels(array, None, False, options)
 
 
+@lru_cache(maxsize=16)
+def _palette_encoding(palette: bytes) -> Encoding:
+    """Shared, so that a data set's one palette is kept, hashed and pickled once."""
+    return Encoding("palette", palette)
+
+
 def _labels(samples: Array, palette: bytes | None, lossy: bool, options: MaskOptions) -> Mask:
     if palette and not options.expand_palette:
-        return Mask(samples, Encoding("palette", palette))
+        return Mask(samples, _palette_encoding(palette))
     if palette:
         samples = colour_channels(palette_colours(palette))[samples]
     kind, dropped_alpha = "grey", False
