@@ -76,14 +76,19 @@ def _names_in_file(text: str, extension: str) -> Any:
             raise InputError("expected a list of names, names by id, or a `names` entry that holds either.")
         return content
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    rows = split_rows(lines) if extension in (".csv", ".tsv") else [_SEPARATOR.split(line, 1) for line in lines]
+    is_table = extension in (".csv", ".tsv")
+    rows = split_rows(lines) if is_table else [_SEPARATOR.split(line, 1) for line in lines]
     heading = [cell.lower() for cell in rows[0]] if rows else []
-    if len(heading) > 1 and (name := _column(heading, NAME_HEADINGS)) is not None:
+    number, name = _column(heading, ID_HEADINGS), _column(heading, NAME_HEADINGS)
+    # `name tag` and `label,0` are classes, not headings.
+    is_heading = number is not None or (is_table and len(heading) > 1 and not any(map(INTEGER.fullmatch, heading)))
+    if is_heading and name is not None:
         rows = [row + [""] * len(heading) for row in rows[1:]]
-        number = _column(heading, ID_HEADINGS)
         return [row[name] for row in rows] if number is None else _by_id([(row[number], row[name]) for row in rows])
     for number, name in ((0, 1), (1, 0)):
-        if rows and all(len(row) == 2 and INTEGER.fullmatch(row[number]) for row in rows):
+        is_numbered = rows and all(len(row) == 2 and INTEGER.fullmatch(row[number]) for row in rows)
+        # In `Grade 1`, `Grade 2`, the number is part of the name.
+        if is_numbered and (is_table or number == 0 or len({row[name] for row in rows}) == len(rows)):
             return _by_id([(row[number], row[name]) for row in rows])
     return lines
 

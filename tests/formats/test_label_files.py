@@ -26,6 +26,18 @@ def test_class_lists(tmp_path, name, content):
     assert read_classes(str(write(tmp_path / name, content))) == {0: "road", 1: "traffic light"}
 
 
+@pytest.mark.parametrize(
+    "names", [["class 1", "class 2"], ["Grade 1", "Grade 2", "Stage 3"], ["name tag", "price tag"], ["label", "logo"]]
+)
+def test_names_that_look_like_a_heading_or_an_id_stay_whole(tmp_path, names):
+    assert read_classes(write(tmp_path / "c.txt", "\n".join(names))) == dict(enumerate(names))
+
+
+@pytest.mark.parametrize(("name", "content"), [("c.csv", "label,0\nlogo,1"), ("c.txt", "id name\n1 logo\n0 label")])
+def test_a_class_may_be_called_label(tmp_path, name, content):
+    assert read_classes(write(tmp_path / name, content)) == {0: "label", 1: "logo"}
+
+
 @pytest.mark.parametrize("option", ["0", "a,,b", "missing.txt", "5000", str(10**12)])
 def test_bad_class_lists(option):
     with pytest.raises(InputError):
