@@ -1,5 +1,6 @@
 """The two inputs of `overlaps` and `ap` as box tables on one list of images and one scale."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,8 @@ def read_sources(
             return read_mask_table(Path(source), finders[side], stack, executor)
         return read_boxes(source, options[side])
 
-    return Executor(executor.workers).map(read, (0, 1))
+    # Two threads that each open thousands of small files would mostly hand the GIL back and forth.
+    return Executor(1 if all(map(os.path.isdir, sources)) else executor.workers).map(read, (0, 1))
 
 
 def join_sources(first: BoxTable, second: BoxTable) -> ImageJoin:

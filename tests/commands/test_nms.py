@@ -75,6 +75,12 @@ RECORD = '{"image_id":7,"category_id":1,"bbox":[0,0,4.50,4],"score":%s,"big":123
     ("name", "before", "after"),
     [
         ("d.json", f"[{RECORD % '0.1'},{RECORD % '9e-1'}]", f"[\n{RECORD % '9e-1'}\n]\n"),
+        ("d.json", f"[\n {RECORD % '0.1'}]".replace(",", ",\n  "), f"[\n{RECORD % '0.1'}\n]\n"),
+        (
+            "d.json",
+            '[{"image":"a b","boxes":[[0,0,1,1],[0,0,1,1]],"scores":[0.1,0.20]}]',
+            '[\n{"image":"a b","boxes":[[0,0,1,1]],"scores":[0.20]}\n]\n',
+        ),
         ("d.jsonl", f"{RECORD % '0.1'}\n{RECORD % '0.20'}", f"{RECORD % '0.20'}\n"),
         (
             "d.json",
@@ -89,6 +95,13 @@ RECORD = '{"image_id":7,"category_id":1,"bbox":[0,0,4.50,4],"score":%s,"big":123
 def test_other_shapes_stay_as_they_were(iou, name, before, after):
     iou.ok("nms", write(name, before), "-o", kept := Path("kept" + Path(name).suffix))
     assert kept.read_text() == after == iou.ok("nms", name, "--format", "same")
+
+
+def test_a_soft_score_is_all_that_changes_in_a_json_record(iou):
+    half = RECORD.replace("4.50,4", "4.50,2")
+    path = write("d.json", f"[{half % '0.50'},{RECORD % '9e-1'}]")
+    rewritten = iou.ok("nms", path, "--method", "soft-linear", "-t", 0.3, "--format", "same")
+    assert rewritten == f"[\n{RECORD % '9e-1'},\n{half % '0.25'}\n]\n"
 
 
 def test_a_coco_file_keeps_its_catalogue_and_its_order_of_images(iou):

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
@@ -93,6 +94,15 @@ def _split(lines: Any, delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
 
 
+def _lines(utf8: bytes) -> list[str]:
+    """Split only at CR and LF, as CSV is, and in steps, between which Ctrl-C is heard."""
+    file = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
+    lines: list[str] = []
+    while more := file.readlines(2**20):
+        lines += more
+    return lines
+
+
 def _cells(line: str, delimiter: str) -> list[str]:
     try:
         return next(iter(_split([line], delimiter)), [])
@@ -103,8 +113,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def read_delimited(data: bytes, source: str, options: BoxOptions, one_of_many: bool) -> BoxTable:
     """`one_of_many` is for a folder with a file an image, where an empty file is an image without objects."""
     with concerning(source):
-        # Bytes split only at CR and LF, as CSV does; text would split at form feeds and the like too.
-        lines = list(map(bytes.decode, as_utf8(data, options.encoding).splitlines(keepends=True)))
+        lines = _lines(as_utf8(data, options.encoding))
         if lines and not lines[-1].endswith(("\n", "\r")):
             lines[-1] += lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         shape = _find_shape(lines, options, one_of_many, source.lower().endswith(".txt") or source == "-")

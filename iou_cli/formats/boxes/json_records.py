@@ -19,6 +19,7 @@ _NOT_ONE_A_BOX = re.compile("size|shape", re.IGNORECASE)  # [640, 480] beside tw
 _BARE = "box numbers"  # the key under which a row of bare numbers joins its parallel fields
 # Floats kept as written, so that 0.50 and 1e-3 pass through as they were.
 _VERBATIM = msgspec.json.Decoder(float_hook=msgspec.Raw)
+_UNOPENED = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 @dataclass
@@ -59,9 +60,13 @@ def _list_key(holder: Any) -> str | None:
     return next((lists[name] for name in _LIST_KEYS if name in lists), None)
 
 
+def _holds_boxes(item: Any) -> bool:
+    return bool(_list_key(item)) and not find_fields(list(item))
+
+
 def _find_blocks(document: Any, shared: dict[str, Any]) -> list[_Block]:
     if isinstance(document, list):
-        if document and _list_key(document[0]) and not find_fields(list(document[0])):
+        if document and _holds_boxes(document[0]):
             return [block for holder in document for block in _find_blocks(holder, shared)]
         is_one_box = document and not isinstance(document[0], list | dict)
         return [_Block([document] if is_one_box else document, shared=shared)]
@@ -155,6 +160,11 @@ def record_locator(source: str) -> Any:
     return lambda row: f"{source}, record {row + 1}"
 
 
+def _record_a_line(records: list[Any]) -> bytes:
+    lines = [msgspec.json.format(msgspec.json.encode(record), indent=-1) for record in records]
+    return b"[\n" + b",\n".join(lines) + b"\n]\n" if lines else b"[]\n"
+
+
 @dataclass
 class JsonOriginal:
     data: bytes
@@ -162,11 +172,32 @@ class JsonOriginal:
     score_key: str | None
     encoding: str
 
+    def _unopened_records(self) -> list[Any] | None:
+        """If the file is one list of records, as large ones are, the text of each."""
+        if self.by_line or not re.match(rb"\s*\[\s*\{", self.data):
+            return None
+        items: list[Any] = parse_json(self.data, _UNOPENED)
+        return None if _holds_boxes(parse_json(bytes(items[0]))) else items
+
     def records(self, rows: list[int]) -> list[dict[str, Any]]:
-        records = _flatten(_find_blocks(parse_document(self.data, self.by_line), {}))
-        return [{key: value for key, value in records[row].items() if key != _BARE} for row in rows]
+        if items := self._unopened_records():
+            records = _flatten([_Block([msgspec.json.decode(items[row]) for row in rows])])
+        else:
+            every = _flatten(_find_blocks(parse_document(self.data, self.by_line), {}))
+            records = [every[row] for row in rows]
+        return [{key: value for key, value in record.items() if key != _BARE} for record in records]
 
     def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> bytes:
+        if items := self._unopened_records():
+            for row in new_scores:
+                items[row] = _VERBATIM.decode(items[row])
+                self._rescore(_Block(items), row, new_scores[row])
+            text = _record_a_line([items[row] for row in rows])
+        else:
+            text = self._rewritten_document(rows, new_scores)
+        return text if self.encoding == "utf-8" else text.decode().encode(self.encoding)
+
+    def _rewritten_document(self, rows: list[int], new_scores: Mapping[int, float]) -> bytes:
         document = parse_document(self.data, self.by_line, _VERBATIM)
         blocks = _find_blocks(document, {})
         homes = [(number, index) for number, block in enumerate(blocks) for index in range(len(block.items))]
@@ -181,14 +212,9 @@ class JsonOriginal:
                 document = []
             for values in (block.items, *block.parallel.values()):
                 values[:] = [values[index] for index in indices]
-        encode = msgspec.json.encode
         if self.by_line:
-            text = b"".join(encode(line) + b"\n" for line in document)
-        elif isinstance(document, list) and document:
-            text = b"[\n" + b",\n".join(map(encode, document)) + b"\n]\n"
-        else:
-            text = encode(document) + b"\n"
-        return text if self.encoding == "utf-8" else text.decode().encode(self.encoding)
+            return b"".join(msgspec.json.encode(line) + b"\n" for line in document)
+        return _record_a_line(document) if isinstance(document, list) else msgspec.json.encode(document) + b"\n"
 
     def _rescore(self, block: _Block, index: int, score: float) -> None:
         item = block.items[index]

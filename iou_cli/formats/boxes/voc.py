@@ -42,15 +42,17 @@ def _parse(data: bytes, encoding: str) -> Element:
     return root
 
 
-def _text(element: Element, *paths: str) -> str | None:
-    return next((text.strip() for path in paths if (text := element.findtext(path)) is not None), None)
+def _texts(element: Element | None) -> dict[str, str]:
+    """The text of the first child of each name, in any namespace."""
+    children = [] if element is None else element[::-1]
+    return {child.tag.rpartition("}")[2]: (child.text or "").strip() for child in children}
 
 
 def _record(item: Element) -> dict[str, Any]:
     """An object's own box: those of its <part> children are not objects."""
-    corners = {name: _text(item, f"{{*}}bndbox/{{*}}{name}") for name in _CORNERS}
-    others = {"label": _text(item, "{*}name"), "difficult": _text(item, "{*}difficult")}
-    return corners | others | {"score": _text(item, *_SCORE_TAGS)}
+    own, box = _texts(item), _texts(item.find("{*}bndbox"))
+    others = {"label": own.get("name"), "difficult": own.get("difficult")}
+    return {name: box.get(name) for name in _CORNERS} | others | {"score": own.get("score", own.get("confidence"))}
 
 
 def read_voc(data: bytes, source: str, options: BoxOptions) -> BoxTable:
@@ -62,8 +64,9 @@ def read_voc(data: bytes, source: str, options: BoxOptions) -> BoxTable:
     if records:
         builder.add([[record[name] for record in records] for name in _FIELDS], len(records))
     table = builder.finish("voc")
-    width, height = (as_id(_text(root, f"{{*}}size/{{*}}{side}") or "") or 0 for side in ("width", "height"))
-    table.images = [ImageInfo(_text(root, "{*}filename") or None, size=(width, height) if width > 0 < height else None)]
+    name, sides = _texts(root).get("filename"), _texts(root.find("{*}size"))
+    width, height = (as_id(sides.get(side, "")) or 0 for side in ("width", "height"))
+    table.images = [ImageInfo(name or None, size=(width, height) if width > 0 < height else None)]
     table.fields, table.original = {}, _Original(data, options.encoding)
     return table
 
