@@ -1,6 +1,7 @@
 """What only a real process shows: signals, pipes, terminals, locales and imports."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -106,7 +107,9 @@ def test_ctrl_c_ends_a_long_compiled_loop_and_keeps_the_old_output():
     np.savetxt("boxes.csv", np.tile([0, 0, 9, 9, 0.5], (400_000, 1)), "%g", ",")
     write("kept.csv", "old")
     command = [*IOU, "nms", "boxes.csv", "--method", "soft-gaussian", "--min-score", "0", "-o", "kept.csv"]
-    with psutil.Popen(command, stderr=subprocess.PIPE) as process:
+    # A shell starts background jobs with SIGINT ignored, and their children inherit that.
+    hear_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with psutil.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c) as process:
         try:
             wait_until(lambda: process.cpu_times().user > 2.5)
             process.send_signal(signal.SIGINT)
