@@ -15,7 +15,7 @@ from iou_cli.formats.text import decode
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FIELDS = (*_CORNERS, "label", "difficult", "score")
-_SCORE_TAGS = ("{*}score", "{*}confidence")
+_SCORE_TAGS = ("score", "confidence")
 
 
 def _refuse_entity(name: str, *_: Any) -> None:
@@ -51,8 +51,9 @@ def _texts(element: Element | None) -> dict[str, str]:
 def _record(item: Element) -> dict[str, Any]:
     """An object's own box: those of its <part> children are not objects."""
     own, box = _texts(item), _texts(item.find("{*}bndbox"))
-    others = {"label": own.get("name"), "difficult": own.get("difficult")}
-    return {name: box.get(name) for name in _CORNERS} | others | {"score": own.get("score", own.get("confidence"))}
+    score = next((own[name] for name in _SCORE_TAGS if name in own), None)
+    others = {"label": own.get("name"), "difficult": own.get("difficult"), "score": score}
+    return {name: box.get(name) for name in _CORNERS} | others
 
 
 def read_voc(data: bytes, source: str, options: BoxOptions) -> BoxTable:
@@ -84,7 +85,7 @@ class _Original:
         root = _parse(self.data, self.encoding)
         items = root.findall("{*}object")
         for row, score in new_scores.items():
-            next(tag for path in _SCORE_TAGS if (tag := items[row].find(path)) is not None).text = repr(score)
+            next(tag for name in _SCORE_TAGS if (tag := items[row].find("{*}" + name)) is not None).text = repr(score)
         dropped = set(items)
         root[:] = [child for child in root if child not in dropped] + [items[row] for row in rows]
         return tostring(root, "unicode").encode() + b"\n"
