@@ -107,7 +107,9 @@ RELEASED = {
 }
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/released").glob("*.json")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/compatibility/results").glob("*.json")), ids=lambda path: path.name
+)
 def test_every_released_format_still_opens_and_gates(iou, path):
     """These files are never regenerated: they are what users have committed."""
     old = json.loads(path.read_text())
