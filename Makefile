@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # With the semicolon, every make hands the line to a shell, which honours the PATH above.
 IOU = @printf '\n$$ iou %s\n' '$(1)'; iou $(1)
-BUILT_FROM = pyproject.toml $(wildcard $(addprefix iou_cli/core/kernels/*.,pyx pxd h))
+BUILT_FROM = pyproject.toml $(wildcard $(addprefix iou_cli/kernels/*.,pyx pxd h))
 S = sample_data
 OUT = demo-output
 
@@ -37,7 +37,7 @@ bench: $(VENV)/installed .venv-peers/installed
 	$(VENV)/bin/python benchmarks/run.py --peers .venv-peers $(ONLY)
 
 clean:
-	rm -rf $(VENV) .venv-peers .bench $(OUT) build iou_cli/core/kernels/*.so iou_cli/core/kernels/*.c
+	rm -rf $(VENV) .venv-peers .bench $(OUT) build iou_cli/kernels/*.so iou_cli/kernels/*.c
 
 $(VENV)/installed: $(BUILT_FROM)
 	$(PYTHON) -m venv $(VENV)

@@ -7,22 +7,22 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from iou_cli.core import boxes as geometry
-from iou_cli.core import instances
-from iou_cli.core.arrays import Array
-from iou_cli.core.counts import CountTable, PairCounts, count_pairs
-from iou_cli.core.label_rules import Encoding
-from iou_cli.core.labels import interpret
-from iou_cli.core.nms import NmsRules, suppress
-from iou_cli.core.overlaps import fill_matrix
-from iou_cli.core.pixels import as_labels, layers_first
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.execute import Executor, available_cores
-from iou_cli.formats.boxes.cells import Codes
-from iou_cli.formats.labels import ClassesOption, LabelsOption
-from iou_cli.jobs.label_options import label_rules
-from iou_cli.jobs.miou_scores import score_labelled
-from iou_cli.results.miou import MiouResult
+from iou_cli.formats.tables.cells import Codes
+from iou_cli.geometry import boxes as geometry
+from iou_cli.geometry import instances
+from iou_cli.geometry.pairs import fill_matrix
+from iou_cli.labels.lists import ClassesOption, LabelsOption
+from iou_cli.labels.reading import label_rules
+from iou_cli.labels.rules import Encoding
+from iou_cli.labels.semantic import interpret
+from iou_cli.measure.counts import CountTable, PairCounts, count_pairs
+from iou_cli.measure.nms import NmsRules, suppress
+from iou_cli.measure.pixels import as_labels, layers_first
+from iou_cli.metrics.miou.result import MiouResult
+from iou_cli.metrics.miou.scores import score_labelled
 
 Boxes: TypeAlias = ArrayLike | Mapping[str, float] | Sequence[Mapping[str, float]]
 _CELLS_WORTH_THREADS = 2**20

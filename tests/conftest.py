@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from iou_cli import kernels
 from iou_cli.cli.main import run
-from iou_cli.core import kernels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import iou_cli
-from iou_cli.core import kernels
+from iou_cli import kernels
 from iou_cli.formats.masks.png import parse_png
 
 import png_writer
@@ -28,7 +28,7 @@ FLAGS = "-O1 -g -fPIC -shared -fwrapv -ffp-contract=off -fsanitize=address,undef
 # The matcher trusts its caller, so a truth that does not exist must be caught by the sanitizer.
 CANARY = """
 import numpy as np
-from iou_cli.core import kernels
+from iou_cli import kernels
 kernels.match(np.array([0, 1]), np.array([9]), np.ones(1), [0], 0.5, np.zeros(1, 'u1'), np.zeros(1, 'u1'))
 """
 

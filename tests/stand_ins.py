@@ -10,7 +10,7 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from iou_cli import miou_from_files
-from iou_cli.formats.presets import load_preset
+from iou_cli.labels.presets import load_preset
 
 from support import SAMPLE, save_mask, write
 

@@ -10,12 +10,11 @@ import pytest
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from iou_cli import InputError
-from iou_cli.core import kernels
-from iou_cli.formats.boxes.source import read_boxes
-from iou_cli.formats.boxes.table import BoxOptions
+from iou_cli import InputError, kernels
+from iou_cli.dataset.sources import read_boxes
 from iou_cli.formats.masks.png import parse_png
-from iou_cli.results.ap import COCO_FIGURES
+from iou_cli.formats.objects import BoxOptions
+from iou_cli.metrics.ap.result import COCO_FIGURES
 
 import reference
 from support import save_mask

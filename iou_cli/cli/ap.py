@@ -9,7 +9,7 @@ from iou_cli.cli.console import progress_bar
 from iou_cli.cli.delivery import Delivery
 from iou_cli.cli.options import format_option, option, output_option, repeated
 from iou_cli.limits import MAX_PIXELS
-from iou_cli.render.blocks import Detail
+from iou_cli.render.document import Detail
 
 
 def command(
@@ -106,7 +106,7 @@ def command(
       iou ap truth.csv detections.csv --min-score 0.4 --matches-csv matches.csv
     """
     delivery = Delivery("ap", form, as_json, output, {"images": images_csv, "matches": matches_csv})
-    from iou_cli.jobs.ap import ap_from_files
+    from iou_cli.metrics.ap.evaluate import ap_from_files
 
     with progress_bar("Scoring", quiet) as progress:
         result = ap_from_files(

@@ -61,7 +61,7 @@ def command(
       iou boxes-from-masks gtFine/val --dataset cityscapes --format yolo -o labels
     """
     delivery = Delivery("boxes-from-masks", form, as_json, output)
-    from iou_cli.jobs.boxes_from_masks import boxes_from_files
+    from iou_cli.operations.boxes_from_masks import boxes_from_files
 
     with progress_bar("Reading masks", quiet) as progress:
         result = boxes_from_files(

@@ -8,7 +8,7 @@ from iou_cli.cli import options as shared
 from iou_cli.cli.console import progress_bar
 from iou_cli.cli.delivery import Delivery
 from iou_cli.cli.options import format_option, output_option
-from iou_cli.render.blocks import Detail
+from iou_cli.render.document import Detail
 
 
 def command(
@@ -40,7 +40,7 @@ def command(
       iou compare main.json branch.json --confidence 0.99 -o change.html
     """
     delivery = Delivery("compare", form, as_json, output, {"images": images_csv})
-    from iou_cli.jobs.compare import compare_files
+    from iou_cli.analysis.comparison import compare_files
 
     with progress_bar("Resampling", quiet) as progress:
         result = compare_files(

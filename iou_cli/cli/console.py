@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from iou_cli.errors import InputError
-from iou_cli.render.blocks import Block, printable
+from iou_cli.render.document import Block, printable
 from iou_cli.render.terminal import plain_text, print_styled
 
 

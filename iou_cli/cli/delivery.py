@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from iou_cli.cli.console import GateFailed, print_warning, show, write_out
 from iou_cli.errors import InputError, require_choice
-from iou_cli.render.blocks import Detail
+from iou_cli.render.document import Detail
 from iou_cli.render.forms import EXTENSIONS, FILE_ONLY, forms_of, render, summary
 
 if TYPE_CHECKING:
-    from iou_cli.results.base import Result
+    from iou_cli.render.result import Result
 
 
 class Delivery:
@@ -55,14 +55,14 @@ class Delivery:
             self.files.append((path, own))
         self.files += [(Path(path), own) for own, path in (tables or {}).items() if path is not None]
         for path, own in self.files:
-            from iou_cli.formats.output import check_destination
+            from iou_cli.files.output import check_destination
 
             check_destination(path, is_folder=own == "yolo" or (own == "same" and writes_folder))
 
     def deliver(self, result: "Result", detail: Detail | None = None) -> None:
         detail = detail or Detail()
         if self.files:
-            from iou_cli.formats.output import write_all
+            from iou_cli.files.output import write_all
 
             write_all([(path, render(result, form, detail)) for path, form in self.files], result.inputs)
         if self.printed == "table":

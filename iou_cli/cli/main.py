@@ -37,7 +37,7 @@ Truth comes first, predictions second. Exit codes: 0 success, 1 a gate failed, 2
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from iou_cli.core import kernels
+        from iou_cli import kernels
 
         how = "compiled kernels" if kernels.in_use() == "compiled" else "NumPy kernels: the same results, more slowly"
         write_out(f"iou {VERSION} ({how})\n".encode())
@@ -114,7 +114,7 @@ def main() -> None:
         while work.is_alive():
             work.join(0.2)
     except KeyboardInterrupt:
-        if output := sys.modules.get("iou_cli.formats.output"):
+        if output := sys.modules.get("iou_cli.files.output"):
             output.discard_unfinished()
         restore_cursor()
         os._exit(INTERRUPTED)

@@ -9,7 +9,7 @@ from iou_cli.cli.console import progress_bar
 from iou_cli.cli.delivery import Delivery
 from iou_cli.cli.options import format_option, option, output_option, repeated
 from iou_cli.limits import MAX_PIXELS
-from iou_cli.render.blocks import Detail
+from iou_cli.render.document import Detail
 
 
 def command(
@@ -109,7 +109,7 @@ def command(
       iou miou truth/ preds/ --baseline main.json --max-drop 0.005 --fail-under car=0.6
     """
     delivery = Delivery("miou", form, as_json, output, {"images": images_csv, "confusion": confusion_csv})
-    from iou_cli.jobs.miou import miou_from_files
+    from iou_cli.metrics.miou.evaluate import miou_from_files
 
     with progress_bar("Counting", quiet) as progress:
         result = miou_from_files(

@@ -60,7 +60,7 @@ def command(
       iou nms det.txt --columns frame,_,x,y,w,h,score,_,_,_ --json
     """
     delivery = Delivery("nms", form, as_json, output, source=source)
-    from iou_cli.jobs.nms import nms_from_file
+    from iou_cli.operations.nms import nms_from_file
 
     with progress_bar("Suppressing", quiet):
         result = nms_from_file(

@@ -76,7 +76,7 @@ def command(
             show(lone_number(value))
             return
     as_text = delivery.printed != "table" or any(each not in ("npy", "png") for _, each in delivery.files)
-    from iou_cli.jobs.overlaps import overlaps_from_files
+    from iou_cli.operations.overlaps import overlaps_from_files
 
     with progress_bar("Comparing", quiet) as progress:
         result = overlaps_from_files(

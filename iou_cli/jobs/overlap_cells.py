@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from iou_cli.core import overlaps
-from iou_cli.core.arrays import Array
-from iou_cli.core.boxes import METRICS
-from iou_cli.core.overlaps import Pairs
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError, require_choice
+from iou_cli.geometry.boxes import METRICS
+from iou_cli.geometry.pairs import Pairs
+from iou_cli.geometry import pairs as overlaps
 from iou_cli.results.overlaps import ImageOverlaps
 
 
@@ -33,7 +33,7 @@ class OverlapRules(NamedTuple):
         self, image: str | None, names: tuple[Any, Any], shared: Pairs, objects: Callable[[], Any]
     ) -> ImageOverlaps:
         """`shared` has every cell above zero."""
-        from iou_cli.core.instances import dense
+        from iou_cli.geometry.instances import dense
 
         rows, columns = map(len, names)
         best = overlaps.sparse_row_maxima(shared, rows if columns else 0)
@@ -57,6 +57,6 @@ class OverlapRules(NamedTuple):
     def _matches(self, candidates: Pairs) -> Pairs | None:
         if self.match is None:
             return None
-        from iou_cli.core.assignment import match_greedily, match_optimally
+        from iou_cli.measure.assignment import match_greedily, match_optimally
 
         return (match_greedily if self.match == "greedy" else match_optimally)(candidates[candidates.values > 0])

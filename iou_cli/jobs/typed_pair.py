@@ -1,8 +1,8 @@
 """The overlap of two typed boxes, kept apart from `overlaps` so that it loads no file reader."""
 
-from iou_cli.core.boxes import METRICS, overlap, with_last_pixel
 from iou_cli.errors import require_choice
 from iou_cli.formats.typed_box import is_typed_box, typed_corners
+from iou_cli.geometry.boxes import METRICS, overlap, with_last_pixel
 from iou_cli.jobs.two_inputs import PerInput, for_each_input
 
 

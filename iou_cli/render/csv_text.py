@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from iou_cli.core.boxes import LAYOUTS
-from iou_cli.formats.boxes.cells import spreadsheet_safe
+from iou_cli.formats.tables.cells import spreadsheet_safe
+from iou_cli.geometry.boxes import LAYOUTS
 
 if TYPE_CHECKING:
-    from iou_cli.results.ap import ApResult
+    from iou_cli.metrics.ap.result import ApResult
+    from iou_cli.metrics.miou.result import MiouResult
     from iou_cli.results.boxes import BoxesResult
-    from iou_cli.results.miou import MiouResult
     from iou_cli.results.nms import NmsResult
     from iou_cli.results.overlaps import OverlapsResult
 

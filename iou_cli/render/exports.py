@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from iou_cli.core.boxes import from_corners
 from iou_cli.errors import InputError, counted
-from iou_cli.formats.image_names import without_extension
-from iou_cli.render.blocks import printable
+from iou_cli.files.image_names import without_extension
+from iou_cli.geometry.boxes import from_corners
+from iou_cli.render.document import printable
 from iou_cli.render.json_text import json_bytes
 
 if TYPE_CHECKING:

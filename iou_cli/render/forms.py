@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from iou_cli.render.blocks import Block, Detail
+from iou_cli.render.document import Block, Detail
 
 if TYPE_CHECKING:
-    from iou_cli.results.base import Result
+    from iou_cli.render.result import Result
 
-_SCORED = {"csv": "csv_text:classes", "html": "report.page:html", "images": "csv_text:images"}
+_SCORED = {"csv": "csv_text:classes", "html": "html:html", "images": "csv_text:images"}
 # Besides table, json and markdown, which every command has.
 _RENDERERS = {
     "boxes-from-masks": {"csv": "csv_text:boxes", "coco": "exports:coco", "yolo": "exports:yolo"},
@@ -40,6 +40,8 @@ def forms_of(command: str) -> list[str]:
 
 
 def summary(result: "Result", detail: Detail) -> list[Block]:
+    if result.command in ("miou", "ap"):
+        return import_module(f"iou_cli.metrics.{result.command}.summary").view(result, detail)
     return import_module(f"iou_cli.render.views.{result.command.partition('-')[0]}").view(result, detail)
 
 

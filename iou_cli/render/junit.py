@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from iou_cli.render.blocks import printable
-from iou_cli.results.scored import ScoredResult
+from iou_cli.metrics.base import ScoredResult
+from iou_cli.render.document import printable
 
 
 def junit(result: ScoredResult) -> bytes:

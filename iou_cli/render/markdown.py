@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from iou_cli.render.blocks import LIST_STYLES, Block, Line, Table, printable
+from iou_cli.render.document import LIST_STYLES, Block, Line, Table, printable
 
 # An underscore between two letters or digits is never emphasis, so file names stay readable.
 _SPECIAL = re.compile(r"[\\`*\[\]|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from iou_cli.core.arrays import Array
-from iou_cli.core.boxes import intersections
-from iou_cli.core.instances import Instances
-from iou_cli.core.overlaps import Pairs
+from iou_cli.arrays import Array
+from iou_cli.geometry.boxes import intersections
+from iou_cli.geometry.instances import Instances
+from iou_cli.geometry.pairs import Pairs
 from iou_cli.render import colours
-from iou_cli.render.blocks import printable
+from iou_cli.render.document import printable
 from iou_cli.render.exports import only_image
 from iou_cli.render.views.overlaps import METRIC_NAMES
 from iou_cli.results.overlaps import ImageOverlaps, OverlapsResult

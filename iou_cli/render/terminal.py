@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from iou_cli.render.blocks import LIST_STYLES, Block, Line, Table, printable
+from iou_cli.render.document import LIST_STYLES, Block, Line, Table, printable
 
 _STYLES = {"headline": "bold cyan", "heading": "bold", "good": "green", "bad": "bold red", "note": "dim"}
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from iou_cli.core.arrays import Array
-from iou_cli.core.boxes import LAYOUTS, from_corners
-from iou_cli.results.base import Result
+from iou_cli.arrays import Array
+from iou_cli.geometry.boxes import LAYOUTS, from_corners
+from iou_cli.render.result import Result
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from iou_cli.results.base import Result
+from iou_cli.render.result import Result
 
 METRIC_NAMES = {"miou": "mIoU", "ap": "AP", "f1": "F1"}
 

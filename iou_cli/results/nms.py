@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from iou_cli.core.boxes import LAYOUTS
-from iou_cli.core.nms import Suppression
-from iou_cli.formats.boxes.table import BoxTable
-from iou_cli.results.base import Result
+from iou_cli.formats.objects import BoxTable
+from iou_cli.geometry.boxes import LAYOUTS
+from iou_cli.measure.nms import Suppression
+from iou_cli.render.result import Result
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from iou_cli.core.arrays import Array
-from iou_cli.core.overlaps import Pairs
-from iou_cli.results.base import Result
+from iou_cli.arrays import Array
+from iou_cli.geometry.pairs import Pairs
+from iou_cli.render.result import Result
 
 if TYPE_CHECKING:
-    from iou_cli.core.instances import Instances
+    from iou_cli.geometry.instances import Instances
 
 
 class ImageOverlaps(NamedTuple):

@@ -6,7 +6,7 @@ import pytest
 from pycocotools import mask as coco_mask
 
 from iou_cli import ap_from_files
-from iou_cli.results.ap import COCO_FIGURES
+from iou_cli.metrics.ap.result import COCO_FIGURES
 
 import reference
 from support import SAMPLE, coco_results, coco_truth, random_boxes, save_mask, write

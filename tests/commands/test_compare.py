@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from iou_cli import compare_files
-from iou_cli.core.bootstrap import Bootstrap, iou_rescorer
-from iou_cli.jobs import intervals
-from iou_cli.results.saved import load_result
+from iou_cli.analysis import intervals
+from iou_cli.analysis.bootstrap import Bootstrap, iou_rescorer
+from iou_cli.metrics.saved import load_result
 
 import reference
 from support import SAMPLE, coco_results, coco_truth, random_boxes, save_pair, write

@@ -80,7 +80,7 @@ def test_a_long_table_shows_its_head(iou):
 
 def test_a_bug_is_exit_3(iou, monkeypatch):
     monkeypatch.delenv("IOU_DEBUG")
-    monkeypatch.setattr("iou_cli.jobs.nms.suppress", lambda *_: 1 / 0)
+    monkeypatch.setattr("iou_cli.operations.nms.suppress", lambda *_: 1 / 0)
     ran = iou("nms", SAMPLE / "detections.csv")
     assert ran.code == 3 and "bug" in ran.err and "Traceback" not in ran.err
 

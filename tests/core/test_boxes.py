@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from pycocotools import mask as coco_mask
 
 from iou_cli import InputError, box_iou
-from iou_cli.core import assignment
-from iou_cli.core.arrays import falling_order, stable_order
-from iou_cli.core.boxes import LAYOUTS, METRICS, from_corners
-from iou_cli.core.overlaps import Pairs, sparse_box_overlaps
+from iou_cli.arrays import falling_order, stable_order
+from iou_cli.geometry.boxes import LAYOUTS, METRICS, from_corners
+from iou_cli.geometry.pairs import Pairs, sparse_box_overlaps
+from iou_cli.measure import assignment
 
 import reference
 from support import random_boxes
@@ -104,7 +104,7 @@ def test_sparse_pairs_and_maxima_equal_the_dense_matrix(metric, floor):
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr("iou_cli.core.overlaps.MAX_PAIRS", 1000)
+    monkeypatch.setattr("iou_cli.geometry.pairs.MAX_PAIRS", 1000)
     same = np.tile([0.0, 0, 1, 1], (200, 1))
     with pytest.raises(InputError, match="pairs overlap"):
         sparse_box_overlaps(same, same, "iou", 0.5)

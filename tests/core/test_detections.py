@@ -4,7 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from iou_cli.core import kernels
+from iou_cli import kernels
 
 RECORD = '{"image_id": 1, "category_id": 2, "bbox": [%s, 1, 2, 3], "score": 0.5}'
 

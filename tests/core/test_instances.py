@@ -6,7 +6,7 @@ from pycocotools import mask as coco_mask
 from scipy import ndimage
 
 from iou_cli import InputError, boxes_from_masks, mask_iou
-from iou_cli.core import instances, rle
+from iou_cli.geometry import instances, rle
 
 import reference
 from support import blocky

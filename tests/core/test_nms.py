@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from iou_cli import InputError, nms
-from iou_cli.core.nms import METHODS, METRICS, NmsRules, suppress
+from iou_cli.measure.nms import METHODS, METRICS, NmsRules, suppress
 
 import reference
 from support import random_boxes

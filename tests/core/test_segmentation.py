@@ -8,8 +8,8 @@ from PIL import Image
 from sklearn import metrics
 
 from iou_cli import InputError, MeanIoU, mean_iou
-from iou_cli.core import boundary, counts
-from iou_cli.core.pixels import resize_nearest
+from iou_cli.measure import boundary, counts
+from iou_cli.measure.pixels import resize_nearest
 
 import reference
 from support import blocky
@@ -100,7 +100,7 @@ def test_accumulators_add_and_travel():
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int64])
 @pytest.mark.parametrize("cell", [1, 7, 40])
 def test_pair_counts_equal_sklearn(both_kernels, monkeypatch, dtype, cell):
-    monkeypatch.setattr("iou_cli.core.kernels.counts._BLOCK", 500)
+    monkeypatch.setattr("iou_cli.kernels.counts._BLOCK", 500)
     rng, values = np.random.default_rng(4), np.array([0, 1, np.iinfo(dtype).max // 2, np.iinfo(dtype).max], dtype)
     for width in (1, 7, 8, 15, 16, 17, 33, 200, 1024, 3001):
         truth, pred = (np.ascontiguousarray(values[blocky(rng, 4, (9, width), cell)]) for _ in range(2))

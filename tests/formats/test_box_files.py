@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from iou_cli import InputError
-from iou_cli.formats.boxes.source import read_boxes
-from iou_cli.formats.boxes.table import BoxOptions
+from iou_cli.dataset.sources import read_boxes
+from iou_cli.formats.objects import BoxOptions
 
 from support import coco_truth, write
 

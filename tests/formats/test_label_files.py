@@ -1,10 +1,10 @@
 import pytest
 
 from iou_cli import InputError
-from iou_cli.core.counts import VOID
-from iou_cli.formats.labels import read_classes, read_map
-from iou_cli.formats.palettes import read_palette
-from iou_cli.formats.presets import load_preset
+from iou_cli.labels.lists import read_classes, read_map
+from iou_cli.labels.palettes import read_palette
+from iou_cli.labels.presets import load_preset
+from iou_cli.measure.counts import VOID
 
 from support import write
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from iou_cli.core.arrays import Array
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError
 from iou_cli.formats.masks.size import check_pixels
 

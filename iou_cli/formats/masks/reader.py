@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iou_cli.core import kernels
-from iou_cli.core.arrays import Array
-from iou_cli.core.kernels import png as pillow_png
-from iou_cli.core.label_rules import Encoding
-from iou_cli.core.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
+from iou_cli import kernels
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.formats.masks.png import END, SIGNATURE, parse_png
 from iou_cli.formats.masks.size import check_pixels
+from iou_cli.kernels import png as pillow_png
+from iou_cli.labels.rules import Encoding
 from iou_cli.limits import MAX_PIXELS
+from iou_cli.measure.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
 
 _NPY_SIGNATURE = b"\x93NUMPY"
 _FIRST_READ = 2**16

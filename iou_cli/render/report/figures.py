@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from iou_cli.core.arrays import Array
+from iou_cli.arrays import Array
 
 WORST_IMAGES = 12
 # With the tables and charts, this keeps a page under 5 MB whatever the images hold.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from iou_cli.errors import counted
-from iou_cli.render.blocks import Block, Detail, Line, Table, rest
+from iou_cli.render.document import Block, Detail, Line, Table, rest
 from iou_cli.results.boxes import BoxesResult
 
 

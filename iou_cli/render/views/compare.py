@@ -1,6 +1,6 @@
 """`iou compare`."""
 
-from iou_cli.render.blocks import CLASS_ROWS, Block, Detail, Line, Table, rest, score, span
+from iou_cli.render.document import CLASS_ROWS, Block, Detail, Line, Table, rest, score, span
 from iou_cli.results.compare import METRIC_NAMES, CompareResult
 
 

@@ -1,8 +1,8 @@
 """The gates of `iou miou` and `iou ap`."""
 
 from iou_cli.errors import counted
-from iou_cli.render.blocks import Block, Detail, Line
-from iou_cli.results.scored import ScoredResult
+from iou_cli.metrics.base import ScoredResult
+from iou_cli.render.document import Block, Detail, Line
 
 _PASSES_LISTED = 10
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from iou_cli.errors import counted
-from iou_cli.render.blocks import Block, Detail, Line, Table, number, rest
+from iou_cli.render.document import Block, Detail, Line, Table, number, rest
 from iou_cli.results.nms import NmsResult
 
 _METRICS = {"iou": "IoU", "diou": "DIoU", "ioa": "IoA"}

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from iou_cli.errors import counted
-from iou_cli.render.blocks import Block, Detail, Line, Table, rest, score
+from iou_cli.render.document import Block, Detail, Line, Table, rest, score
 
 if TYPE_CHECKING:
     from iou_cli.results.overlaps import ImageOverlaps, OverlapsResult

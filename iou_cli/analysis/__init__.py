@@ -1,0 +1,1 @@
+"""What works on the result of any metric: gates, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""Whole inputs: finding their files, pairing their images, and joining their classes."""

@@ -1,0 +1,1 @@
+"""The file system: text, folders, the names of images, and safe writing."""

@@ -1,1 +1,0 @@
-"""Box files. Every reader returns a `BoxTable`; `source.read_boxes` picks the reader."""

@@ -1,0 +1,1 @@
+"""What every format with rows and fields shares: finding the fields, and reading their cells."""

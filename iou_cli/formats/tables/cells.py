@@ -1,0 +1,107 @@
+"""Cells of a table or values of a JSON record as numbers, flags and names."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from iou_cli.arrays import Array
+from iou_cli.errors import InputError, quoted
+
+# 1,234 may be a thousand and more, or one and a bit. 0,234 and 12,5 cannot be thousands.
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ",."}
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_FLAGS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(
+    ("0", "0.0", "-1", "false", "no", "", "none", "unspecified"), False
+)
+
+Where = Callable[[int], str]  # names the cell at a position
+
+
+class NumberReader:
+    """Reads one file's numbers. Decimal commas are fine once the file shows that they are not thousands."""
+
+    def __init__(self, commas_are_decimal: bool = False) -> None:
+        self._by_delimiter = commas_are_decimal
+        self._comma_is_decimal = False
+        self._doubts: dict[str, str] = {}
+
+    def read(self, cells: Sequence[Any], where: Where, optional: bool = False) -> Array:
+        """An empty cell is NaN if `optional`, and otherwise an error."""
+        try:
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+            if np.isfinite(values).all() and not self._needs_a_closer_look(cells):
+                return values
+        except (ValueError, TypeError, OverflowError):
+            pass
+        return np.array([self._one(cell, index, where, optional) for index, cell in enumerate(cells)], np.float64)
+
+    def finish(self) -> None:
+        comma, point = self._doubts.get(","), self._doubts.get(".")
+        decimal_commas = self._comma_is_decimal or (self._by_delimiter and comma)
+        if doubt := point if decimal_commas else comma:
+            raise InputError(f"{doubt} may be a decimal or have a thousands separator. Save plain numbers like 1234.5.")
+
+    def _needs_a_closer_look(self, cells: Sequence[Any]) -> bool:
+        try:
+            text = "".join(cells)
+        except TypeError:
+            return bool in set(map(type, cells))
+        return "_" in text or ((self._by_delimiter or self._comma_is_decimal) and "." in text)
+
+    def _one(self, cell: Any, index: int, where: Where, optional: bool) -> float:
+        text = "" if cell is None else str(cell).strip()
+        if not text:
+            if optional:
+                return np.nan
+            raise InputError(f"{where(index)} is empty. Fill it in or remove the row; 0,0,0,0 marks an empty image.")
+        try:
+            value = float(text.replace(",", ".").replace("_", "?").replace("\u2212", "-"))
+        except ValueError:
+            raise InputError(f"{where(index)} is {quoted(cell)}, which is not a number. Fix or remove it.") from None
+        if not np.isfinite(value):
+            raise InputError(f"{where(index)} is {quoted(cell)}; NaN and infinity are not usable. Fix or remove it.")
+        mark = "," if "," in text else "."
+        if isinstance(cell, str) and _GROUPED[mark].fullmatch(text):
+            self._doubts.setdefault(mark, f"{where(index)} is {quoted(cell)}, which")
+        elif mark == ",":
+            self._comma_is_decimal = True
+        return value
+
+
+def read_flags(cells: Sequence[Any], where: Where) -> Array:
+    flags = [_FLAGS.get(str(cell).strip().lower()) for cell in cells]
+    if None in flags:
+        raise InputError(f"{where(flags.index(None))} is {quoted(cells[flags.index(None)])}; write 0 or 1.")
+    return np.array(flags, bool)
+
+
+class Codes(dict[Any, int]):
+    """Numbers its keys in order of first appearance."""
+
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = code = len(self)
+        return code
+
+    def of(self, keys: Any, count: int = -1) -> Array:
+        return np.fromiter(map(self.__getitem__, keys), np.int64, count)
+
+
+def as_name(cell: Any) -> str:
+    """Names and ids are text. The guard that `spreadsheet_safe` adds comes off again."""
+    if type(cell) is int or (type(cell) is float and cell.is_integer()):
+        return str(int(cell))
+    text = "" if cell is None else str(cell).strip()
+    return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    return "'" + text if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def as_id(text: str) -> int | None:
+    """`7`, `007` and pandas' `7.0` are all the id 7."""
+    return int(text.partition(".")[0]) if re.fullmatch(r"-?[0-9]{1,18}(\.0+)?", text) else None

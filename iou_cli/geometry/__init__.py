@@ -1,0 +1,1 @@
+"""The shapes of objects, a file for each kind, and how much they overlap."""

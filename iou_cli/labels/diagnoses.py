@@ -1,0 +1,101 @@
+"""Signs, in the counts, that a low score comes from how the files were read rather than from the model."""
+
+import numpy as np
+
+from iou_cli.arrays import merge_counts
+from iou_cli.errors import listed
+from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules
+from iou_cli.measure.counts import VOID, PairCounts
+
+
+def diagnose(
+    totals: PairCounts,
+    stored: tuple[set[int], set[int]],
+    is_colour: tuple[bool, bool],
+    rules: LabelRules,
+    ignored: tuple[int, ...],
+) -> list[str]:
+    """The likeliest cause, if any. `stored` holds each side's values before ignoring."""
+    valid = totals.truth != VOID
+    totals = PairCounts(*(column[valid] for column in totals))
+    if not valid.any():
+        return [
+            "Every truth pixel is ignored, so there is nothing to score. Check --ignore (--ignore none counts them) "
+            "and the label maps; for 0/255 masks, use --binary."
+        ]
+    if is_colour[0] != is_colour[1] and all(side - {0} for side in stored):
+        colour, indexed = ("truth", "prediction") if is_colour[0] else ("prediction", "truth")
+        return [
+            f"The {colour} is drawn in colours but the {indexed} holds class indices, so their labels cannot match. "
+            "Give --palette FILE or --dataset NAME; for one class, --binary."
+        ]
+    found = None
+    if not any(is_colour):
+        found = _soft_masks(totals, stored) or _ignored_class(stored, rules, ignored)
+    found = found or _other_numbering(totals, any(is_colour))
+    return [found] if found else []
+
+
+def _soft_masks(totals: PairCounts, stored: tuple[set[int], set[int]]) -> str | None:
+    for role, own, other, values in (("truth", *stored, totals.truth), ("prediction", *stored[::-1], totals.pred)):
+        if len(own) < 12 or max(own - {255}) < 200 or max(own) > 255:
+            continue
+        near_ends = totals.pixels[(values < 16) | (values >= 240)].sum() > 0.8 * totals.pixels.sum()
+        if len(other) <= 2 or (near_ends and len(own & set(range(240, 255))) > 5):
+            return (
+                f"The {role} has {len(own)} grey levels, like a JPEG or a soft mask, and each was read as a class. "
+                "Use --cutoff 128 to make it foreground and background."
+            )
+    return None
+
+
+def _ignored_class(stored: tuple[set[int], set[int]], rules: LabelRules, ignored: tuple[int, ...]) -> str | None:
+    """255 is being ignored where it looks like a class."""
+    both = stored[0] | stored[1]
+    if DEFAULT_IGNORE not in ignored or DEFAULT_IGNORE not in both or rules.binarises:
+        return None
+    declared = rules.declared_classes or {}
+    if len(declared) <= 2 and both <= {0, 1, 255} and any(1 not in side and 255 in side for side in stored):
+        return "One side is a 0/255 mask, and 255 was ignored as void. If it is the foreground, use --binary."
+    greys = sorted(both)
+    spread_to_white = len(greys) > 2 and greys[0] == 0 and np.diff(greys).min() >= 20 and np.ptp(np.diff(greys)) <= 3
+    if rules.ignore is None and (spread_to_white or DEFAULT_IGNORE in declared or greys[-1] > DEFAULT_IGNORE):
+        return "255 was ignored, as by default, but here it looks like a class. If it is one, use --ignore none."
+    return None
+
+
+def _other_numbering(totals: PairCounts, is_colour: bool) -> str | None:
+    """Classes that line up well with another id. A model that is merely poor lines up with nothing."""
+    truths, truth_pixels = merge_counts(totals.truth, totals.pixels)
+    preds, pred_pixels = merge_counts(totals.pred, totals.pixels)
+    sizes = truth_pixels[np.searchsorted(truths, totals.truth)] + pred_pixels[np.searchsorted(preds, totals.pred)]
+    aligned = (3 * totals.pixels > sizes) & (totals.pred != VOID)  # IoU above 1/2, so each id has one partner at most
+    partner = dict(zip(totals.pred[aligned].tolist(), totals.truth[aligned].tolist(), strict=True))
+    moved = {pred: truth for pred, truth in partner.items() if pred != truth}
+    stayed = len(partner) - len(moved)
+    true_ids, predicted_ids = set(truths.tolist()), set(preds.tolist()) - {VOID}
+    renamed = len(true_ids) == len(predicted_ids) == len(partner) > 1 and true_ids != predicted_ids
+    if (len(moved) > max(stayed, 1)) or renamed:
+        if is_colour:
+            return (
+                "The truth and the prediction seem to draw the same classes in different colours. Give --palette FILE."
+            )
+        mapping = ",".join(f"{pred}={truth}" for pred, truth in sorted(moved.items())[:40])
+        steps = {truth - pred for pred, truth in moved.items()}
+        if steps == {1} and len(moved) > 1:
+            return (
+                "The ids look shifted by one: truth class k is mostly predicted as k - 1. "
+                f"If truth 0 means unlabelled, use --reduce-zero-label; otherwise --pred-map {mapping}."
+            )
+        if steps == {-1} and len(moved) > 1:
+            return f"The ids look shifted by one: truth class k is mostly predicted as k + 1. Use --pred-map {mapping}."
+        return (
+            "The truth and the prediction seem to use two id schemes: classes line up well with other ids. "
+            f"Use --dataset NAME, --truth-map, or --pred-map {mapping}."
+        )
+    if len(predicted_ids) > 1 and len(true_ids) > 1 and not true_ids & predicted_ids:
+        return (
+            f"The truth ({listed(sorted(true_ids))}) and the prediction ({listed(sorted(predicted_ids))}) have no "
+            "label in common, so they use two id schemes. Use --dataset NAME, --truth-map or --pred-map."
+        )
+    return None

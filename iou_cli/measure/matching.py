@@ -1,0 +1,87 @@
+"""Matching detections to truths under the COCO and Pascal VOC rules. It takes overlaps and knows no geometry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from iou_cli import kernels
+from iou_cli.arrays import Array, falling_order, prefix_sums, rank_in_group, stable_order, starts_group
+from iou_cli.geometry.pairs import Pairs
+from iou_cli.measure.curves import Ranking
+
+PROTOCOLS = ("coco", "voc", "voc07")
+COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
+COCO_CAPS = (1, 10, 100)
+# Both ends belong to a range, as in pycocotools.
+SIZE_RANGES = {"small": (0.0, 32.0**2), "medium": (32.0**2, 96.0**2), "large": (96.0**2, np.inf)}
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """One side's objects, in file order. Images are numbered in the order that breaks tied scores."""
+
+    image: Array
+    label: Array
+    area: Array
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+
+def lowest_overlap(threshold: float) -> float:
+    """A threshold of 1 must let identical boxes match despite rounding."""
+    return min(threshold, 1 - 1e-10)
+
+
+class Matcher:
+    """Ranks the detections once, then matches them at any threshold with any truths ignored.
+
+    `overlaps` has detections for rows and truths for columns. An `optional` truth (a crowd, or VOC's difficult)
+    is never missed, and absorbs any number of detections.
+    """
+
+    def __init__(
+        self, truth: Objects, found: Objects, scores: Array, overlaps: Pairs, optional: Array, classes: int, coco: bool
+    ) -> None:
+        self.optional = optional
+        order = stable_order(found.image)
+        order = order[falling_order(scores[order])]
+        self.order = order[stable_order(found.label[order])]
+        self.class_bounds = prefix_sums(np.bincount(found.label, minlength=classes))
+        groups = (found.image * classes + found.label)[self.order]
+        self.rank = rank_in_group(groups)
+        place = np.empty(len(order), np.int64)
+        place[self.order] = np.arange(len(order))
+        links = overlaps[found.label[overlaps.rows] == truth.label[overlaps.columns]]
+        # Of two equally good truths, COCO takes the later and VOC the earlier.
+        links = links[stable_order(len(truth) - links.columns if coco else links.columns)]
+        links = links[falling_order(links.values)]
+        links = Pairs(place[links.rows], links.columns, links.values)
+        links = links[stable_order(links.rows)]
+        if not coco:  # VOC has no second choice: a detection whose best truth is taken is a duplicate
+            links = links[starts_group(links.rows)]
+        self.links = links
+        self._bounds = np.append(np.flatnonzero(starts_group(links.rows)), len(links))
+        self._groups = groups[links.rows[self._bounds[:-1]]]
+
+    def match(self, threshold: float, ignored: Array) -> Pairs:
+        """The matches, with positions in the ranking for rows, rising."""
+        chosen = kernels.match(
+            self._bounds,
+            self.links.columns,
+            self.links.values,
+            self._groups,
+            lowest_overlap(threshold),
+            ignored.view(np.uint8),
+            self.optional.view(np.uint8),
+        )
+        return self.links[chosen[chosen >= 0]]
+
+    def ranking(self, thresholds: Sequence[float], ignored: Array) -> Ranking:
+        matches = [self.match(threshold, ignored) for threshold in thresholds]
+        return Ranking(
+            self.class_bounds,
+            [each.rows[~ignored[each.columns]] for each in matches],
+            [each.rows[ignored[each.columns]] for each in matches],
+        )

@@ -1,0 +1,78 @@
+"""What became of each detection and truth at one IoU and one score: hits, kinds of error, and the best F1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iou_cli.arrays import Array, best_in_group, ratio, starts_group
+from iou_cli.geometry.pairs import Pairs
+from iou_cli.measure.matching import Matcher, Objects, lowest_overlap
+
+# A detection that overlaps a truth of its class by less than this is not an attempt at it.
+NEAR_MISS_IOU = 0.1
+OUTCOMES = ("tp", "localisation", "wrong_class", "duplicate", "background", "ignored", "below_score", "over_cap")
+TP, LOCALISATION, WRONG_CLASS, DUPLICATE, BACKGROUND, IGNORED, BELOW_SCORE, OVER_CAP = range(len(OUTCOMES))
+FALSE_POSITIVES = slice(LOCALISATION, BACKGROUND + 1)
+ERROR_KINDS = (*OUTCOMES[FALSE_POSITIVES], "missed")
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """By detection, in file order: an outcome, the truth that it concerns (or -1) and their IoU. Then by truth."""
+
+    outcome: Array
+    partner: Array
+    iou: Array
+    # Outcomes before any minimum score: TP, BACKGROUND for every false positive, IGNORED or OVER_CAP.
+    at_any_score: Array
+    unfound: Array  # the false negatives
+    missed: Array  # those that no localisation or class error accounts for
+
+
+def judge(
+    matcher: Matcher, truth: Objects, found: Objects, overlaps: Pairs, threshold: float, cap: float, confident: Array
+) -> Verdicts:
+    """Matching goes by falling score, so dropping the unconfident afterwards changes no other match."""
+    outcome = np.full(len(found), BACKGROUND, np.int8)
+    partner, iou = np.full(len(found), -1), np.zeros(len(found))
+
+    def record(pairs: Pairs, kinds: Array) -> None:
+        outcome[pairs.rows], partner[pairs.rows], iou[pairs.rows] = kinds, pairs.columns, pairs.values
+
+    matches = matcher.match(threshold, matcher.optional)
+    matches = Pairs(matcher.order[matches.rows], matches.columns, matches.values)
+    record(matches, np.where(matcher.optional[matches.columns], IGNORED, TP))
+    outcome[matcher.order[matcher.rank >= cap]] = OVER_CAP
+    at_any_score = outcome.copy()
+    outcome[~confident] = BELOW_SCORE
+    near = overlaps[(outcome[overlaps.rows] == BACKGROUND) & ~matcher.optional[overlaps.columns]]
+    same_class, close = found.label[near.rows] == truth.label[near.columns], near.values >= lowest_overlap(threshold)
+    # From the weakest explanation to the strongest, so that the strongest stands.
+    for kind, fits in (
+        (LOCALISATION, same_class & ~close & (near.values >= NEAR_MISS_IOU)),
+        (WRONG_CLASS, ~same_class & close),
+        (DUPLICATE, same_class & close),
+    ):
+        candidates = near[fits].in_reading_order()
+        record(candidates[best_in_group(candidates.rows, candidates.values)], np.array(kind))
+    unfound = ~matcher.optional
+    unfound[partner[outcome == TP]] = False
+    missed = unfound.copy()
+    missed[partner[(outcome == LOCALISATION) | (outcome == WRONG_CLASS)]] = False
+    return Verdicts(outcome, partner, iou, at_any_score, unfound, missed)
+
+
+def count_outcomes(codes: Array, outcome: Array, size: int) -> Array:
+    """(size, outcomes) counts of the detections of each code."""
+    return np.bincount(codes * len(OUTCOMES) + outcome, minlength=size * len(OUTCOMES)).reshape(size, len(OUTCOMES))
+
+
+def best_f1(falling_scores: Array, is_hit: Array, truths: int) -> tuple[float, float] | None:
+    """The greatest F1 and the highest minimum score that gives it; None where nothing is ever found."""
+    if not is_hit.any():
+        return None
+    # A minimum score takes all of a tie or none of it.
+    cuts = np.flatnonzero(np.roll(starts_group(falling_scores), -1))
+    f1 = ratio(2 * np.cumsum(is_hit)[cuts], cuts + 1 + truths)
+    best = int(f1.argmax())
+    return float(f1[best]), float(falling_scores[cuts[best]])

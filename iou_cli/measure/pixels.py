@@ -1,0 +1,73 @@
+"""Label images as arrays: making them, resizing them, and relabelling them."""
+
+import numpy as np
+
+from iou_cli.arrays import Array
+from iou_cli.errors import InputError
+from iou_cli.geometry.instances import foreground
+
+GREY_TO_COLOUR = 0x010101
+
+
+def as_labels(samples: Array, cutoff: float | None = None) -> tuple[Array, bool]:
+    """Whole-number labels in the narrowest type, and whether fractions were cut into 0 and 1 to get them."""
+    if samples.dtype.kind not in "biuf":
+        raise InputError(f"labels must be numbers, not {samples.dtype}.")
+    if samples.dtype == np.uint8 or not samples.size or samples.dtype.kind == "b":
+        return np.ascontiguousarray(samples, np.uint8), False
+    low, high = float(samples.min()), float(samples.max())
+    if not -(2.0**62) < low <= high < 2.0**62:
+        raise InputError("the array holds NaN, infinity or a label past 2^62. Replace it.")
+    if samples.dtype.kind == "f" and (samples != np.rint(samples)).any():
+        if cutoff is None and (low < 0 or high > 1):
+            raise InputError(
+                f"the values are fractions from {low:g} to {high:g}, neither labels nor probabilities. "
+                "Save class ids, or give --cutoff N to make every value of N or more foreground."
+            )
+        return np.ascontiguousarray(foreground(samples, cutoff), np.uint8), True
+    narrowest = np.int64 if low < 0 or high >= 2**32 else np.min_scalar_type(int(high))
+    return np.ascontiguousarray(samples, narrowest), False
+
+
+def layers_first(stack: Array, instance_axis: int) -> Array:
+    if stack.dtype.kind not in "biuf":
+        raise InputError(f"masks must be numbers or booleans, not {stack.dtype}.")
+    return np.moveaxis(stack, instance_axis, 0)
+
+
+def resize_nearest(pixels: Array, shape: tuple[int, ...]) -> Array:
+    """Each new pixel takes the old one under its centre."""
+    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, shape, strict=True))
+    return pixels[rows].take(columns, axis=1)
+
+
+def relabel(pixels: Array, values: Array, replacements: Array) -> Array:
+    """`pixels` with each of `values`, which must include all that occur, replaced."""
+    if pixels.dtype.itemsize <= 2:
+        table = np.zeros(1 << (8 * pixels.dtype.itemsize), replacements.dtype)
+        table[values] = replacements
+        return table[pixels]
+    order = np.argsort(values)
+    return replacements[order][np.searchsorted(values[order], pixels)]
+
+
+def colour_ids(rgb: Array) -> Array:
+    """R + 256 G + 65536 B along the last axis."""
+    ids = rgb[..., 2].astype(np.uint32)
+    for channel in (1, 0):
+        ids <<= 8
+        ids |= rgb[..., channel]
+    return ids
+
+
+def colour_channels(ids: Array) -> Array:
+    return np.stack([(ids >> shift) & 255 for shift in (0, 8, 16)], axis=-1).astype(np.uint8)
+
+
+def palette_colours(palette: bytes) -> Array:
+    """The colour id of each of 256 indices; those past the palette's end are black."""
+    return colour_ids(np.frombuffer(palette[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3))
+
+
+def colour_name(colour: int) -> str:
+    return f"#{colour & 255:02x}{colour >> 8 & 255:02x}{colour >> 16 & 255:02x}"

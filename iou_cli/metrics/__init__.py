@@ -1,0 +1,1 @@
+"""A folder for each metric. `base.py` has the interface."""

@@ -1,0 +1,1 @@
+"""The work and the results of the commands that give no score."""
