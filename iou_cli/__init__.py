@@ -7,13 +7,13 @@ from iou_cli.errors import InputError
 from iou_cli.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from iou_cli.analysis.comparison import compare_files
     from iou_cli.api import MeanIoU, box_iou, boxes_from_masks, mask_iou, mean_iou, nms
-    from iou_cli.metrics.ap.evaluate import ap_from_files
-    from iou_cli.metrics.miou.evaluate import miou_from_files
-    from iou_cli.operations.boxes_from_masks import boxes_from_files
-    from iou_cli.operations.nms import nms_from_file
-    from iou_cli.operations.overlaps import overlaps_from_files
+    from iou_cli.commands.ap import ap_from_files
+    from iou_cli.commands.boxes_from_masks import boxes_from_files
+    from iou_cli.commands.compare import compare_files
+    from iou_cli.commands.miou import miou_from_files
+    from iou_cli.commands.nms import nms_from_file
+    from iou_cli.commands.overlaps import overlaps_from_files
 
 __all__ = [
     "InputError",
@@ -31,13 +31,13 @@ __all__ = [
     "nms_from_file",
     "overlaps_from_files",
 ]
-_HOMES = {
-    "ap_from_files": "metrics.ap.evaluate",
-    "boxes_from_files": "operations.boxes_from_masks",
-    "compare_files": "analysis.comparison",
-    "miou_from_files": "metrics.miou.evaluate",
-    "nms_from_file": "operations.nms",
-    "overlaps_from_files": "operations.overlaps",
+_COMMAND_OF = {
+    "ap_from_files": "ap",
+    "boxes_from_files": "boxes_from_masks",
+    "compare_files": "compare",
+    "miou_from_files": "miou",
+    "nms_from_file": "nms",
+    "overlaps_from_files": "overlaps",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
@@ -46,7 +46,8 @@ if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a m
         """Loaded on first use, so that `iou --help` does not wait for NumPy."""
         if name not in __all__:
             raise AttributeError(f"module 'iou_cli' has no attribute {name!r}")
-        return getattr(import_module(f"iou_cli.{_HOMES.get(name, 'api')}"), name)
+        home = f"commands.{_COMMAND_OF[name]}" if name in _COMMAND_OF else "api"
+        return getattr(import_module(f"iou_cli.{home}"), name)
 
 
 def __dir__() -> list[str]:

@@ -7,39 +7,42 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from iou_cli.arrays import Array
+from iou_cli.arrays import Array, Codes, row_blocks
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.execute import Executor, available_cores
-from iou_cli.formats.tables.cells import Codes
-from iou_cli.geometry import boxes as geometry
-from iou_cli.geometry import instances
-from iou_cli.geometry.pairs import fill_matrix
-from iou_cli.labels.lists import ClassesOption, LabelsOption
+from iou_cli.geometry.boxes import Boxes, fill_matrix
+from iou_cli.geometry.instances import Instances, from_labels, from_stack
+from iou_cli.geometry.layouts import LAYOUTS, checked_corners, from_corners
+from iou_cli.geometry.masks import size_text
 from iou_cli.labels.reading import label_rules
 from iou_cli.labels.rules import Encoding
 from iou_cli.labels.semantic import interpret
 from iou_cli.measure.counts import CountTable, PairCounts, count_pairs
-from iou_cli.measure.nms import NmsRules, suppress
+from iou_cli.measure.nms import suppress_duplicates
 from iou_cli.measure.pixels import as_labels, layers_first
 from iou_cli.metrics.miou.result import MiouResult
 from iou_cli.metrics.miou.scores import score_labelled
+from iou_cli.options.declare import as_list
+from iou_cli.options.operations import SuppressionOptions
+from iou_cli.options.reading import ClassesOption, LabelOptions, LabelsOption
 
-Boxes: TypeAlias = ArrayLike | Mapping[str, float] | Sequence[Mapping[str, float]]
+BoxesLike: TypeAlias = ArrayLike | Mapping[str, float] | Sequence[Mapping[str, float]]
+_ENCODINGS = {False: Encoding("grey"), True: Encoding("fractions")}  # by whether fractions were cut
 _CELLS_WORTH_THREADS = 2**20
 
 
-def box_iou(a: Boxes, b: Boxes, *, box_format: str = "xyxy", metric: str = "iou") -> NDArray[np.float64]:
+def box_iou(a: BoxesLike, b: BoxesLike, *, box_format: str = "xyxy", metric: str = "iou") -> NDArray[np.float64]:
     """The (N, M) overlaps of N boxes with M boxes.
 
     Edges are half-open, and a box without area has IoU 0 with everything. A box is four numbers in `box_format`
     (xyxy, yxyx, xywh or cxcywh) or a mapping with x1, y1, x2, y2. `metric` is iou, giou, diou, ciou, dice, or ioa:
     the intersection over the area of `a`'s box.
     """
-    require_choice("metric", metric, geometry.METRICS)
+    require_choice("metric", metric, Boxes.metrics)
     rows, columns = _corners(a, box_format, "a"), _corners(b, box_format, "b")
     matrix = np.empty((len(rows), len(columns)))
     workers = available_cores() if matrix.size > _CELLS_WORTH_THREADS else 1
-    blocks = geometry.row_blocks(*matrix.shape, cells=matrix.size // workers + len(columns))
+    blocks = row_blocks(*matrix.shape, cells=matrix.size // workers + len(columns))
     Executor(workers).map(lambda block: fill_matrix(rows[block], columns, metric, matrix[block]), blocks)
     return matrix
 
@@ -51,7 +54,9 @@ def mask_iou(a: ArrayLike, b: ArrayLike, *, instance_axis: int = -1) -> NDArray[
     """
     stacks = [_as_array(masks, name) for masks, name in ((a, "a"), (b, "b"))]
     rows, columns = (_layers(s[None], 0) if s.ndim == 2 else _layers(s, instance_axis) for s in stacks)
-    return instances.dense(instances.mask_overlaps(rows, columns, "iou"), len(rows), len(columns))
+    if rows.shape != columns.shape:
+        raise InputError(f"the masks are {size_text(rows.shape)} and {size_text(columns.shape)}; give them one size.")
+    return rows.as_masks().matrix(columns.as_masks(), "iou")
 
 
 def boxes_from_masks(masks: ArrayLike, *, box_format: str = "xyxy", instance_axis: int = -1) -> NDArray[Any]:
@@ -60,12 +65,12 @@ def boxes_from_masks(masks: ArrayLike, *, box_format: str = "xyxy", instance_axi
     A blank layer or image gives zeros. The values are integers, except in cxcywh, whose centres can be halves.
     """
     array = _as_array(masks, "masks")
-    found = instances.from_labels(as_labels(array)[0]).or_blank() if array.ndim == 2 else _layers(array, instance_axis)
-    return geometry.from_corners(found.boxes(), box_format)
+    found = from_labels(as_labels(array)[0]).or_blank() if array.ndim == 2 else _layers(array, instance_axis)
+    return from_corners(found.boxes(), box_format)
 
 
 def nms(
-    boxes: Boxes,
+    boxes: BoxesLike,
     scores: ArrayLike,
     threshold: float = 0.5,
     *,
@@ -77,13 +82,18 @@ def nms(
     A box goes when its IoU with a kept box of its label is greater than `threshold`. Of equal scores, the earlier wins.
     """
     corners = _corners(boxes, box_format, "boxes")
+    rules = SuppressionOptions(threshold=_as_numbers(threshold, "threshold").squeeze().tolist())
     values = _one_each(_as_numbers(scores, "scores"), len(corners), "scores")
     if not np.isfinite(values).all():
         raise InputError(f"scores[{np.isfinite(values).argmin()}] is NaN or infinite. Fix or remove that box.")
     codes = one_image = np.zeros(len(corners), np.int64)
     if labels is not None:
-        codes = Codes().of(_one_each(_as_array(labels, "labels"), len(corners), "labels").tolist())
-    return suppress(corners, values, one_image, codes, NmsRules(float(threshold))).kept
+        given = _one_each(_as_array(labels, "labels"), len(corners), "labels").tolist()
+        try:
+            codes = Codes().of(given)
+        except TypeError:
+            raise InputError("each of labels must be a name or a number.") from None
+    return suppress_duplicates(Boxes(corners), values, one_image, codes, rules).kept
 
 
 class MeanIoU:
@@ -100,7 +110,8 @@ class MeanIoU:
         ignore: LabelsOption | None = None,
         exclude: LabelsOption = (),
     ) -> None:
-        self._rules = label_rules(classes=classes, ignore=ignore, exclude=exclude)
+        self._rules = label_rules(LabelOptions(classes=classes, ignore=ignore))
+        self._exclude = [str(each) for each in as_list(exclude)]
         self._counts: list[PairCounts] = []
         self._encodings: list[tuple[Encoding, Encoding]] = []
 
@@ -117,14 +128,14 @@ class MeanIoU:
         for pair in zip(truths, preds, strict=True):
             (true, true_cut), (predicted, predicted_cut) = map(as_labels, pair)
             counts.append(count_pairs(true, predicted))
-            encodings.append(tuple(Encoding("fractions" if cut else "grey") for cut in (true_cut, predicted_cut)))
+            encodings.append((_ENCODINGS[true_cut], _ENCODINGS[predicted_cut]))
         self._counts += counts
-        self._encodings += [(first, second) for first, second in encodings]
+        self._encodings += encodings
 
     def __add__(self, other: "MeanIoU") -> "MeanIoU":
         if not isinstance(other, MeanIoU):
             return NotImplemented
-        if other._rules != self._rules:
+        if (other._rules, other._exclude) != (self._rules, self._exclude):
             raise InputError("these accumulators have different classes, ignore or exclude settings.")
         total = copy(self)
         total._counts, total._encodings = self._counts + other._counts, self._encodings + other._encodings
@@ -133,7 +144,7 @@ class MeanIoU:
     def result(self) -> MiouResult:
         names = [f"image {index}" for index in range(len(self._counts))]
         truth, pred = ((names, [pair[side] for pair in self._encodings]) for side in (0, 1))
-        return score_labelled(interpret(CountTable.of(self._counts), truth, pred, self._rules), names)
+        return score_labelled(interpret(CountTable.of(self._counts), truth, pred, self._rules), self._exclude, names)
 
 
 def mean_iou(
@@ -174,25 +185,25 @@ def _one_each(values: Array, count: int, name: str) -> Array:
 
 
 def _corners(boxes: Any, box_format: str, name: str) -> Array:
-    require_choice("box_format", box_format, geometry.LAYOUTS)
+    require_choice("box_format", box_format, LAYOUTS)
     boxes = [boxes] if isinstance(boxes, Mapping) else boxes
     if isinstance(boxes, list | tuple) and boxes and isinstance(boxes[0], Mapping):
         try:
-            boxes, box_format = [[box[key] for key in geometry.LAYOUTS["xyxy"]] for box in boxes], "xyxy"
+            boxes, box_format = [[box[key] for key in LAYOUTS["xyxy"]] for box in boxes], "xyxy"
         except (KeyError, TypeError):
             raise InputError(f"every box of {name} must be a mapping with x1, y1, x2 and y2.") from None
     numbers = _as_numbers(boxes, name)
     if numbers.shape not in ((0,), (4,)) and numbers.shape[1:] != (4,):
         raise InputError(f"{name} must have shape (N, 4), but has shape {numbers.shape}.")
     remedy = "If its numbers are in another order, set box_format (--box-format)."
-    return geometry.checked_corners(numbers.reshape(-1, 4), box_format, lambda row: f"{name}[{row}]", remedy)
+    return checked_corners(numbers.reshape(-1, 4), box_format, lambda row: f"{name}[{row}]", remedy)
 
 
-def _layers(stack: Array, instance_axis: int) -> instances.Instances:
+def _layers(stack: Array, instance_axis: int) -> Instances:
     if stack.ndim != 3:
         raise InputError(f"masks must be [height, width] or a 3-D stack, but have shape {stack.shape}.")
     require_choice("instance_axis", instance_axis, range(-3, 3))
-    return instances.from_stack(layers_first(stack, instance_axis))
+    return from_stack(layers_first(stack, instance_axis))
 
 
 def _images(labels: Any, name: str) -> list[Array]:

@@ -1,5 +1,6 @@
 """Array idioms for grouped data: orders, bounds, ranges, and the one rule for dividing by zero."""
 
+from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -49,12 +50,16 @@ def starts_group(values: Array) -> Array:
     return first
 
 
+def group_heads(values: Array) -> Array:
+    """For each element, the position at which its stretch of equal values starts."""
+    return np.maximum.accumulate(np.where(starts_group(values), np.arange(len(values)), 0))
+
+
 def rank_in_group(codes: Array) -> Array:
     """For each element, how many earlier ones have its code."""
     order = stable_order(codes)
-    positions = np.arange(len(codes))
     ranks = np.empty(len(codes), np.int64)
-    ranks[order] = positions - np.maximum.accumulate(positions * starts_group(codes[order]))
+    ranks[order] = np.arange(len(codes)) - group_heads(codes[order])
     return ranks
 
 
@@ -92,7 +97,8 @@ def sum_by(codes: Array, counts: Array, size: int) -> Array:
 
 def encode(values: Array) -> tuple[Array, Array]:
     """The distinct integers, rising, and each value's position among them. A narrow range needs no sort."""
-    if not len(values) or int(values.max()) - (low := int(values.min())) > 4 * len(values):
+    low = int(values.min()) if len(values) else 0
+    if not len(values) or int(values.max()) - low > 4 * len(values):
         rising = distinct(values)
         if len(rising) <= 256:  # so few that searching them beats sorting positions
             return rising, np.searchsorted(rising, values)
@@ -130,3 +136,32 @@ def best_in_group(codes: Array, values: Array) -> Array:
     best = np.maximum.reduceat(ranked, np.flatnonzero(first))
     winners = order[ranked == best[np.cumsum(first) - 1]]
     return winners[starts_group(codes[winners])]
+
+
+def row_blocks(rows: int, columns: int, cells: int = 2**16) -> list[slice]:
+    """Slices of a matrix's rows, each of about `cells` cells, so that temporaries stay small."""
+    step = max(1, cells // max(columns, 1))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def unpaired(values: Array) -> Array:
+    """The values that occur an odd number of times, rising."""
+    rising = np.sort(values)
+    firsts = np.flatnonzero(starts_group(rising))
+    return rising[firsts[np.diff(firsts, append=len(rising)) % 2 == 1]]
+
+
+class Codes(dict[Any, int]):
+    """Numbers its keys in order of first appearance."""
+
+    def __missing__(self, key: Hashable) -> int:
+        self[key] = code = len(self)
+        return code
+
+    def of(self, keys: Any, count: int = -1) -> Array:
+        return np.fromiter(map(self.__getitem__, keys), np.int64, count)
+
+
+def whole_if_possible(values: Array) -> Array:
+    """As integers if all are whole, so that pixel counts are written without ".0"."""
+    return values if (values % 1).any() else values.astype(np.int64)

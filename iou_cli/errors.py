@@ -1,6 +1,6 @@
 """The one error that bad input raises, and the phrases that its messages share."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -22,7 +22,7 @@ def concerning(subject: object) -> Iterator[None]:
 
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if value not in list(choices):
+    if not isinstance(value, Hashable) or value not in choices:
         raise InputError(f"{name} is {value!r}; choose one of {', '.join(map(str, choices))}.")
 
 

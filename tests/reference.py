@@ -81,7 +81,7 @@ def pycocotools_eval(truth, results, kind="bbox"):
 
     with contextlib.redirect_stdout(io.StringIO()):
         coco = COCO()
-        coco.dataset = copy.deepcopy(truth)
+        coco.dataset = {"info": {}} | copy.deepcopy(truth)  # 2.0.10 needs `info`
         coco.createIndex()
         run = COCOeval(coco, coco.loadRes(copy.deepcopy(results)), kind)
         run.evaluate()
@@ -108,3 +108,19 @@ def voc_ap(truths, detections, threshold, eleven_points):
     if eleven_points:
         return np.mean([max(precision[recall >= level], default=0) for level in np.linspace(0, 1, 11)])
     return sum(precision[n:].max() for n, hit in enumerate(outcomes) if hit) / total
+
+
+COCO_FIGURES = [
+    "ap",
+    "ap50",
+    "ap75",
+    "ap_small",
+    "ap_medium",
+    "ap_large",
+    "ar1",
+    "ar10",
+    "ar100",
+    "ar_small",
+    "ar_medium",
+    "ar_large",
+]  # in the order of pycocotools' `stats`

@@ -80,9 +80,21 @@ def test_python_examples_give_what_is_shown(with_files):
     assert attempted and not failed
 
 
-def test_ci_recipes_are_yaml_with_one_job():
+@pytest.mark.parametrize(("predictions", "code"), [("pred_v2", 0), ("pred", 1)])
+def test_ci_recipes_gate_and_leave_the_files_that_they_publish(iou, with_files, predictions, code):
     github, gitlab = map(yaml.safe_load, blocks("gates.md", "yaml"))
-    assert list(github["jobs"]) == list(gitlab) == ["evaluate"]
+    steps, job = github["jobs"]["evaluate"]["steps"], gitlab["evaluate"]
+    shutil.rmtree("preds")
+    shutil.copytree(SAMPLE / predictions, "preds")
+    os.replace("branch.json", "main.json")
+    (install, gate, summary), (_, gitlab_gate) = [step["run"] for step in steps if "run" in step], job["script"]
+    assert "vars." not in install and "secrets." not in install  # both are empty for pull requests from forks
+    assert [iou(*shlex.split(line)[1:]).code for line in (gate, gitlab_gate)] == [code, code]
+    subprocess.run(["bash", "-c", summary], env=os.environ | {"GITHUB_STEP_SUMMARY": "shown.md"}, check=True)
+    assert ("FAIL" in Path("shown.md").read_text()) == bool(code)
+    assert ("<failure" in Path(job["artifacts"]["reports"]["junit"]).read_text()) == bool(code)
+    assert all(Path(name).is_file() for name in [steps[-1]["with"]["path"], *job["artifacts"]["paths"]])
+    assert [step["if"] for step in steps[-2:]] == ["always()"] * 2 and job["artifacts"]["when"] == "always"
 
 
 def test_the_docs_and_the_commands_have_the_same_flags():

@@ -12,9 +12,8 @@ from pycocotools import mask as coco_mask
 
 from iou_cli import InputError, kernels
 from iou_cli.dataset.sources import read_boxes
+from iou_cli.formats.base import BoxRules
 from iou_cli.formats.masks.png import parse_png
-from iou_cli.formats.objects import BoxOptions
-from iou_cli.metrics.ap.result import COCO_FIGURES
 
 import reference
 from support import save_mask
@@ -25,7 +24,7 @@ def load(path):
 
 
 def figures(result):
-    return [-1 if result[key] is None else result[key] for key in COCO_FIGURES]
+    return [-1 if result[key] is None else result[key] for key in reference.COCO_FIGURES]
 
 
 @pytest.mark.parametrize("engine", ["runs", "sklearn"])
@@ -112,12 +111,15 @@ def test_box_csv_files(iou, data):
     folder = data / "box-csv"
     expected = load(folder / "expected.json")
     for name, facts in expected["files"].items():
-        table = read_boxes(folder / name, BoxOptions())
-        assert [len(table), len(table.images), (table.areas == 0).sum(), table.areas.sum()] == pytest.approx(
-            list(facts.values())
-        )
+        table = read_boxes(folder / name, BoxRules()).objects
+        assert [
+            len(table),
+            len(table.images),
+            (table.boxes.areas == 0).sum(),
+            table.boxes.areas.sum(),
+        ] == pytest.approx(list(facts.values()))
     for name in ("keras-retinanet/annotations.csv", "deepforest/testfile_tfrecords.csv"):
-        table = read_boxes(folder / name, BoxOptions(columns="image,x1,y1,x2,y2,label"))
+        table = read_boxes(folder / name, BoxRules(columns="image,x1,y1,x2,y2,label"))
         assert len(table) == len((folder / name).read_text().split())
     found, truth = (folder / f"deepforest/2018_SJER_3_252000_4107000_image_477{end}.csv" for end in ("", "_truth"))
     answers = expected["deepforest_SJER"]

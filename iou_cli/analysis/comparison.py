@@ -1,68 +1,57 @@
 """`iou compare`: is the change between two saved results more than test-set noise?"""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from iou_cli.analysis import intervals
-from iou_cli.analysis.bootstrap import Bootstrap
+from iou_cli.analysis.changes import ClassChange, CompareResult, ImageChange, direction_of
+from iou_cli.analysis.intervals import (
+    ONE_IMAGE,
+    canonical_order,
+    few_images_warning,
+    mean_over_classes,
+    percentile_interval,
+    resample,
+    summariser_of,
+)
+from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.arrays import Array
 from iou_cli.errors import concerning
-from iou_cli.execute import Executor, Progress
-from iou_cli.labels.lists import PathLike
-from iou_cli.metrics.saved import Saved, SavedAp, load_result, require_comparable
-from iou_cli.results.compare import METRIC_NAMES, ClassChange, CompareResult, ImageChange
-
-CAVEAT = (
-    "The interval measures test-set noise, not training noise: another training seed can move the score further. "
-    "It takes the images as independent, so it is too narrow for frames of one video or tiles of one scene."
-)
+from iou_cli.execute import Executor
+from iou_cli.metrics.base import Figure
+from iou_cli.options.scoring import BootstrapOptions, CompareOptions
+from iou_cli.render.document import span
 
 
-def compare_files(
-    old: PathLike,
-    new: PathLike,
-    *,
-    seed: int = 0,
-    resamples: int = 1000,
-    confidence: float = 0.95,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> CompareResult:
-    """Compare two JSON results of `iou miou` or of `iou ap`. The keywords are the flags of `iou compare`."""
-    bootstrap, executor = Bootstrap(seed, resamples, confidence), Executor(workers, progress=progress)
-    before, after = load_result(Path(old)), load_result(Path(new))
-    require_comparable(before, after, old, new)
-    reason, interval, scores = _why_no_interval(before, after), None, None
+def compare_results(options: CompareOptions) -> CompareResult:
+    old, new = load_result(Path(options.old)), load_result(Path(options.new))
+    require_comparable(old, new, options.old, options.new)
+    metric, reason, interval, scores = old.metric, _why_no_interval(old, new), None, None
     if reason is None:
-        rescorers = []
-        for path, result in ((old, before), (new, after)):
+        summarisers = []
+        for path, result in ((options.old, old), (options.new, new)):
             with concerning(path):
-                rescorers.append(intervals.rescorer(result))
-        scores = intervals.resample(rescorers, len(before.images), bootstrap, executor)
-        means = [intervals.mean_over_classes(*pair) for pair in zip(scores, (before, after), strict=True)]
-        interval = bootstrap.interval(means[1] - means[0])
-    delta = _change(before.score, after.score)
-    warnings = [] if reason else intervals.few_images_warning(len(before.images))
-    if before.settings.get("min_score") != after.settings.get("min_score"):
-        warnings.append("The results have different --min-score values. AP is unaffected, but each image's F1 is not.")
-    outcome, verdict = _verdict(METRIC_NAMES[before.metric], delta, interval, confidence)
+                summarisers.append(summariser_of(result))
+        scores = resample(summarisers, len(old.images), options, Executor.of(options))
+        changes = mean_over_classes(scores[1], new) - mean_over_classes(scores[0], old)
+        interval = percentile_interval(changes, options.confidence)
+    delta = _change(old.score, new.score)
+    warnings = [] if reason else few_images_warning(len(old.images))
+    outcome, verdict = _verdict(metric.headline, delta, interval, options.confidence)
     return CompareResult(
-        settings={"metric": before.metric, "image_metric": "f1" if before.metric == "ap" else "miou"}
-        | asdict(bootstrap)
+        settings={"metric": metric.name, "image_metric": metric.image_figure.key}
+        | options.settings(BootstrapOptions)
         | {"method": "paired percentile bootstrap over images"},
-        warnings=warnings,
-        inputs=[str(old), str(new)],
-        old=before.score,
-        new=after.score,
+        warnings=warnings + metric.comparison_warnings(old.settings, new.settings),
+        inputs=[str(options.old), str(options.new)],
+        metric=metric,
+        old=old.score,
+        new=new.score,
         delta=delta,
         interval=interval,
         interval_reason=reason,
         outcome=outcome,
         verdict=verdict,
-        caveat=CAVEAT,
-        classes=_class_changes(before, after, scores, bootstrap),
-        images=_image_changes(before, after),
+        classes=_class_changes(old, new, scores, options.confidence),
+        images=_image_changes(old, new),
     )
 
 
@@ -73,46 +62,48 @@ def _change(old: float | None, new: float | None) -> float | None:
 def _why_no_interval(old: Saved, new: Saved) -> str | None:
     if old.score is None or new.score is None:
         return f"The {'old' if old.score is None else 'new'} result's score is undefined."
-    lacking = [name for name, each in (("old", old), ("new", new)) if isinstance(each, SavedAp) and not each.matches]
-    if lacking:
-        which = "Neither result holds its" if len(lacking) == 2 else f"The {lacking[0]} result does not hold its"
-        return f"{which} matches. Run `iou ap` with --save-matches to get an interval."
-    return intervals.ONE_IMAGE if len(old.images) < 2 else None
+    for_old, for_new = (each.metric.why_no_statistics(each.document) for each in (old, new))
+    if for_old and for_new:
+        return f"Neither result holds what an interval needs. {for_old}"
+    if for_old or for_new:
+        return f"The {'old' if for_old else 'new'} result does not hold what an interval needs. {for_old or for_new}"
+    return ONE_IMAGE if len(old.images) < 2 else None
 
 
-def _class_changes(old: Saved, new: Saved, scores: list[Array] | None, bootstrap: Bootstrap) -> list[ClassChange]:
-    before, after = old.classes_by_key(), new.classes_by_key()
-    columns: list[dict[Any, int]] = [{key: index for index, key in enumerate(side)} for side in (before, after)]
+def _class_changes(old: Saved, new: Saved, scores: list[Array] | None, confidence: float) -> list[ClassChange]:
+    before, after = old.classes_by_identity(), new.classes_by_identity()
+    columns: list[dict[object, int]] = [{key: index for index, key in enumerate(side)} for side in (before, after)]
     changes = []
     for key, each in (before | after).items():
         then, now = (side[key].score if key in side else None for side in (before, after))
         interval = None
         if scores and then is not None and now is not None:
-            interval = bootstrap.interval(scores[1][:, columns[1][key]] - scores[0][:, columns[0][key]])
+            interval = percentile_interval(scores[1][:, columns[1][key]] - scores[0][:, columns[0][key]], confidence)
         changes.append(ClassChange(each.id, each.name, then, now, _change(then, now), interval))
     return sorted(changes, key=lambda change: (change.id is None, change.id or 0))
 
 
 def _image_changes(old: Saved, new: Saved) -> list[ImageChange]:
-    pairs = zip(intervals.canonical_order(old), intervals.canonical_order(new), strict=True)
+    pairs = zip(canonical_order(old), canonical_order(new), strict=True)
     changes = [
         ImageChange(now.image, then.score, now.score, _change(then.score, now.score))
         for then, now in ((old.images[a], new.images[b]) for a, b in pairs)
     ]
-    return sorted(changes, key=lambda change: (change.delta is None, change.delta or 0, change.image or ""))
+    gain = old.metric.image_figure.gain
+    return sorted(changes, key=lambda change: (change.delta is None, gain(change.delta or 0), change.image or ""))
 
 
-def _verdict(metric: str, delta: float | None, interval: list[float] | None, confidence: float) -> tuple[str, str]:
+def _verdict(figure: Figure, delta: float | None, interval: list[float] | None, confidence: float) -> tuple[str, str]:
     if delta is None:
-        return "unclear", f"{metric} is undefined in one of the results, so there is no change to judge."
+        return "unclear", f"{figure.title} is undefined in one of the results, so there is no change to judge."
     if delta == 0 and not any(interval or ()):
-        return "unchanged", f"{metric} did not change."
-    moved = f"{metric} {'rose' if delta > 0 else 'fell'} by {abs(delta):.4f}"
+        return "unchanged", f"{figure.title} did not change."
+    moved = f"{figure.title} {'rose' if delta > 0 else 'fell'} by {figure.with_unit(f'{abs(delta):.4f}')}"
     if interval is None:
         return "unclear", f"{moved}, but without an interval that cannot be told from noise."
-    span = f"{confidence * 100:g}% interval ({interval[0]:+.4f} to {interval[1]:+.4f})"
-    if interval[1] < 0:
-        return "worse", f"The new run is worse: {moved}, and the whole {span} lies below zero."
-    if interval[0] > 0:
-        return "better", f"The new run is better: {moved}, and the whole {span} lies above zero."
-    return "unclear", f"No clear change: {moved}, but the {span} includes zero, so other images could reverse it."
+    shown = f"{confidence * 100:g}% interval ({span(interval, signed=True)})"
+    outcome = direction_of(interval, figure)
+    if not outcome:
+        return "unclear", f"No clear change: {moved}, but the {shown} includes zero, so other images could reverse it."
+    side = "above" if interval[0] > 0 else "below"
+    return outcome, f"The new run is {outcome}: {moved}, and the whole {shown} lies {side} zero."

@@ -1,95 +1,116 @@
-"""May it merge? Floors on scores, and limits on how far they may fall from a baseline."""
+"""May it merge? Limits on scores, and on how much worse than a baseline they may be."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import NamedTuple
 
+from iou_cli.analysis.intervals import Scored
+from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.errors import InputError, listed, quoted, require_fraction
 from iou_cli.files.text import portable_text
-from iou_cli.labels.lists import PathLike
-from iou_cli.metrics.base import Gate, ScoredResult
+from iou_cli.metrics.base import Figure, Metric
+from iou_cli.metrics.scored import Gate, ScoredResult
+from iou_cli.options.declare import as_list
+from iou_cli.options.scoring import GateOptions, Limits
 
-if TYPE_CHECKING:
-    from iou_cli.metrics.saved import Saved
-
-FailUnder: TypeAlias = float | str | Iterable[float | str] | Mapping[str, float]
-Scored = TypeVar("Scored", bound=ScoredResult)
 # A score that equals its limit on paper must not fail on the last bit of a sum.
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+class _Limit(NamedTuple):
+    name: str | None  # of a class or a figure; None for the headline
+    value: float
+    flag: str
+
+
 class Gates:
-    floors: list[tuple[str | None, float]]  # a class or a figure (None: the headline), and its least value
-    baseline: "tuple[Path, Saved] | None"
-    max_drop: float
-    max_class_drop: float | None
+    """Making it checks all that can be checked before any scoring."""
 
-    @staticmethod
-    def of(
-        fail_under: FailUnder, baseline: PathLike | None, max_drop: float | None, max_class_drop: float | None
-    ) -> "Gates":
-        """Checks all that it can before any scoring."""
-        for flag, drop in (("--max-drop", max_drop), ("--max-class-drop", max_class_drop)):
+    def __init__(self, metric: Metric, options: GateOptions) -> None:
+        self.metric, self.options = metric, options
+        drops = {
+            "--max-drop": (options.max_drop, metric.headline),
+            "--max-class-drop": (options.max_class_drop, metric.class_figure),
+        }
+        for flag, (drop, figure) in drops.items():
             if drop is not None:
-                require_fraction(flag, drop)
-                if baseline is None:
+                _require_in_range(flag, drop, figure)
+                if options.baseline is None:
                     raise InputError(f"{flag} needs --baseline OLD.json, the result to fall from.")
-        if isinstance(fail_under, Mapping):
-            fail_under = [f"{name}={limit}" for name, limit in fail_under.items()]
-        given = [fail_under] if isinstance(fail_under, str) or not isinstance(fail_under, Iterable) else fail_under
-        floors = [_floor(str(each)) for each in given]
-        if baseline is None:
-            return Gates(floors, None, 0, None)
-        from iou_cli.metrics.saved import load_result
-
-        return Gates(floors, (Path(baseline), load_result(Path(baseline))), max_drop or 0.0, max_class_drop)
+        self.limits = [
+            *_read_limits(options.fail_under, "--fail-under"),
+            *_read_limits(options.fail_over, "--fail-over"),
+        ]
+        by_key = {None: metric.headline} | {figure.key: figure for figure in metric.figures}
+        for limit in self.limits:
+            _require_fitting(limit, by_key.get(limit.name, metric.class_figure))
+        self.baseline = None if options.baseline is None else load_result(Path(options.baseline))
 
     def applied_to(self, result: Scored) -> Scored:
-        if not self.floors and not self.baseline:
+        if not self.limits and not self.baseline:
             return result
-        from iou_cli.metrics.saved import as_saved, require_comparable
-
-        now = as_saved(result)
-        gates = [_floor_gate(*_named_score(name, result, now), limit) for name, limit in self.floors]
+        now = Saved(self.metric, result.to_dict())
+        gates = [_limit_gate(*self._named_score(limit, result, now), limit.value) for limit in self.limits]
         if self.baseline:
-            path, old = self.baseline
-            require_comparable(old, now, f"the baseline {path}", "this run")
-            gates.append(_drop_gate(now.metric, now.score, old.score, self.max_drop))
-            current = now.classes_by_key()
-            for key, before in old.classes_by_key().items():
-                if self.max_class_drop is not None and before.in_mean and (before.truth_pixels or before.truths):
-                    score = current[key].score if key in current else None
-                    gates.append(_drop_gate(before.name, score, before.score, self.max_class_drop))
+            gates += self._baseline_gates(self.baseline, now)
+            result = replace(result, inputs=[*result.inputs, str(self.options.baseline)])
         return replace(result, gates=gates)
 
+    def _named_score(self, limit: _Limit, result: ScoredResult, now: Saved) -> tuple[str, float | None, Figure]:
+        name, metric, figures = limit.name, self.metric, result.figures()
+        if name is None:
+            return metric.headline.key, now.score, metric.headline
+        classes = [(each, (each.name, each.score, metric.class_figure)) for each in now.classes]
+        for matches in (
+            [found for each, found in classes if each.name == name],
+            [(name, figures[name], figure) for figure in metric.figures if figure.key == name and name in figures],
+            [found for each, found in classes if name.casefold() in (each.name.casefold(), str(each.id))],
+        ):
+            if len(matches) == 1:
+                _require_fitting(limit, matches[0][2])
+                return matches[0]
+        raise InputError(
+            f"{limit.flag}: there is no single class {quoted(name)}. The classes are "
+            f"{listed((each.name for each in now.classes), 25)}; the figures are {', '.join(figures)}."
+        )
 
-def _floor(text: str) -> tuple[str | None, float]:
-    name, equals, number = text.rpartition("=")
-    try:
-        limit = float(number)
-    except ValueError:
-        raise InputError(f"--fail-under {quoted(text)}: write a fraction from 0 to 1, as in 0.7 or car=0.6.") from None
-    require_fraction("--fail-under", limit)
-    return portable_text(name) if equals else None, limit
+    def _baseline_gates(self, old: Saved, now: Saved) -> Iterator[Gate]:
+        metric, options = self.metric, self.options
+        require_comparable(old, now, f"the baseline {options.baseline}", "this run")
+        yield _drop_gate(metric.headline.key, now.score, metric.headline, old.score, options.max_drop or 0.0)
+        current = now.classes_by_identity()
+        for key, before in old.classes_by_identity().items():
+            if options.max_class_drop is not None and before.in_mean and before.truths:
+                value = current[key].score if key in current else None
+                yield _drop_gate(before.name, value, metric.class_figure, before.score, options.max_class_drop)
 
 
-def _named_score(name: str | None, result: ScoredResult, now: "Saved") -> tuple[str, float | None]:
-    if name is None:
-        return now.metric, now.score
-    figures = result.figures()
-    for matches in (
-        [(each.name, each.score) for each in now.classes if each.name == name],
-        [(name, figures[name])] if name in figures else [],
-        [(each.name, each.score) for each in now.classes if name.casefold() in (each.name.casefold(), str(each.id))],
-    ):
-        if len(matches) == 1:
-            return matches[0]
-    raise InputError(
-        f"--fail-under: there is no single class {quoted(name)}. The classes are "
-        f"{listed((each.name for each in now.classes), 25)}; the figures are {', '.join(figures)}."
-    )
+def _read_limits(given: Limits, flag: str) -> Iterator[_Limit]:
+    texts = [f"{name}={limit}" for name, limit in given.items()] if isinstance(given, Mapping) else as_list(given)
+    for text in map(str, texts):
+        name, equals, number = text.rpartition("=")
+        try:
+            value = float(number)
+        except ValueError:
+            raise InputError(f"{flag} {quoted(text)}: write a number, such as the fraction 0.7, or car=0.6.") from None
+        yield _Limit(portable_text(name) if equals else None, value, flag)
+
+
+def _require_fitting(limit: _Limit, figure: Figure) -> None:
+    better, fitting = ("lower", "--fail-over") if figure.lower_is_better else ("higher", "--fail-under")
+    if limit.flag != fitting:
+        raise InputError(f"{limit.flag}: a {better} {figure.title} is better, so its gate is {fitting}.")
+    _require_in_range(limit.flag, limit.value, figure)
+
+
+def _require_in_range(flag: str, value: float, figure: Figure) -> None:
+    if figure.highest == 1:
+        require_fraction(flag, value)
+    elif not 0 <= value <= figure.highest:
+        raise InputError(
+            f"{flag} is {value:g}, but {figure.title} runs from 0 to {figure.with_unit(f'{figure.highest:g}')}."
+        )
 
 
 def _digits(gap: float) -> int:
@@ -97,24 +118,29 @@ def _digits(gap: float) -> int:
     return next((digits for digits in range(4, 13) if not 0 < abs(gap) < 10**-digits), 4)
 
 
-def _floor_gate(name: str, value: float | None, limit: float) -> Gate:
+def _limit_gate(name: str, value: float | None, figure: Figure, limit: float) -> Gate:
+    shown = figure.with_unit(f"{limit:g}")
     if value is None:
-        return Gate(name, None, limit, False, None, f"{name} is undefined, so it cannot reach {limit:g}")
-    passed, digits = value >= limit - _ROUNDING, _digits(limit - value)
-    finding = f"at least {limit:g}" if passed else f"{limit - value:.{digits}f} below the required {limit:g}"
-    return Gate(name, value, limit, passed, None, f"{name} is {value:.{digits}f}, {finding}")
+        return Gate(name, None, limit, False, None, f"{name} is undefined, so it cannot reach {shown}")
+    shortfall, digits = figure.gain(limit - value), _digits(limit - value)
+    within, beyond = ("at most", "above the allowed") if figure.lower_is_better else ("at least", "below the required")
+    passed = shortfall <= _ROUNDING
+    finding = f"{within} {shown}" if passed else f"{shortfall:.{digits}f} {beyond} {shown}"
+    return Gate(name, value, limit, passed, None, f"{name} is {figure.with_unit(f'{value:.{digits}f}')}, {finding}")
 
 
-def _drop_gate(name: str, value: float | None, before: float | None, allowed: float) -> Gate:
-    title = f"{name} vs baseline"
+def _drop_gate(name: str, value: float | None, figure: Figure, before: float | None, allowed: float) -> Gate:
+    title, limit = f"{name} vs baseline", None if before is None else before - figure.gain(allowed)
     if value is None or before is None:
         where = "this run" if value is None else "the baseline"
-        limit = None if before is None else before - allowed
         return Gate(title, value, limit, False, before, f"{name} is undefined in {where}, so it cannot be compared")
-    drop, digits = before - value, _digits(before - value)
-    change = f"by {abs(drop):.{digits}f}, from {before:.{digits}f} to {value:.{digits}f}"
-    if drop > _ROUNDING:
-        message = f"{name} fell {change}; the drop allowed is {allowed:g}"
-    else:
-        message = f"{name} rose {change}" if drop < -_ROUNDING else f"{name} is unchanged at {value:.4f}"
-    return Gate(title, value, before - allowed, drop <= allowed + _ROUNDING, before, message)
+    loss, digits = figure.gain(before - value), _digits(before - value)
+    message = (
+        f"{name} {'rose' if value > before else 'fell'} by {figure.with_unit(f'{abs(loss):.{digits}f}')}, "
+        f"from {before:.{digits}f} to {value:.{digits}f}"
+    )
+    if loss > _ROUNDING:
+        message += f"; the {'rise' if figure.lower_is_better else 'drop'} allowed is {figure.with_unit(f'{allowed:g}')}"
+    elif loss >= -_ROUNDING:
+        message = f"{name} is unchanged at {figure.with_unit(f'{value:.4f}')}"
+    return Gate(title, value, limit, loss <= allowed + _ROUNDING, before, message)

@@ -1,112 +1,84 @@
-"""Bootstrap intervals from what a result keeps of each image."""
+"""The paired bootstrap over images: every run is summarised again on the same random redraws of the test set."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import Any
+from typing import TypeVar
 
+import msgspec
 import numpy as np
 
-from iou_cli.analysis.bootstrap import Bootstrap, Rescorer, ap_rescorer, iou_rescorer
+from iou_cli.analysis.saved import Saved
 from iou_cli.arrays import Array, defined_mean
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
-from iou_cli.measure.curves import Ranking
-from iou_cli.measure.matching import PROTOCOLS
-from iou_cli.metrics.miou.result import MiouResult
-from iou_cli.metrics.miou.scores import with_class_column
-from iou_cli.metrics.saved import Saved, SavedAp, SavedMiou, as_saved
+from iou_cli.metrics.base import EDITED, Summariser
+from iou_cli.metrics.scored import ScoredResult
+from iou_cli.options.scoring import BootstrapOptions
 
 ONE_IMAGE = "One image cannot be resampled; an interval needs a test set."
 _FEW_IMAGES = 30
-_EDITED = "its per-image data does not fit its classes and images, so the result was edited. Write it again."
+_DRAWS_IN_A_BLOCK = 25
+
+Scored = TypeVar("Scored", bound=ScoredResult)
 
 
 def few_images_warning(images: int) -> list[str]:
-    few = 1 < images < _FEW_IMAGES
-    return [f"With only {images} images a bootstrap interval tends to be too narrow. Read it as a guide."] * few
+    if not 1 < images < _FEW_IMAGES:
+        return []
+    return [f"With only {images} images a bootstrap interval tends to be too narrow. Read it as a guide."]
 
 
 def canonical_order(result: Saved) -> list[int]:
-    """Images by their truth, then name: two results of one truth line up, wherever their files lay."""
+    """Images by their truth, then by name, so that two results of one truth line up wherever their files lay."""
     keys = [(image.truth_fingerprint, image.image or "") for image in result.images]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def rescorer(result: Saved) -> Rescorer:
-    """It takes images in canonical order, and gives classes in the result's own."""
+def summariser_of(result: Saved) -> Summariser:
+    """It takes weights for the images in canonical order, and gives classes in the result's own order."""
     place = np.argsort(canonical_order(result))
     try:
-        return _iou_rescorer(result, place) if isinstance(result, SavedMiou) else _ap_rescorer(result, place)
-    except (OverflowError, KeyError):
-        raise InputError(_EDITED) from None
+        summarise = result.metric.summariser(result.document)
+    except (msgspec.ValidationError, OverflowError, KeyError):
+        raise InputError(EDITED) from None
+    return lambda weights: summarise(weights[:, place])
 
 
-def _iou_rescorer(result: SavedMiou, place: Array) -> Rescorer:
-    if any(not len(each.classes) == len(each.tp) == len(each.fp) == len(each.fn) for each in result.images):
-        raise InputError(_EDITED)
-    position = {each.id: index for index, each in enumerate(result.classes)}
+def resample(
+    summarisers: Sequence[Summariser], images: int, options: BootstrapOptions, executor: Executor
+) -> list[Array]:
+    """For each summariser, (resamples, classes) scores on the same draws."""
 
-    def column(name: str) -> Any:
-        return chain.from_iterable(getattr(image, name) for image in result.images)
+    def work(first: int) -> list[Array]:
+        # Each block seeds itself, so that any number of threads gives one result.
+        random = np.random.default_rng([options.seed, first // _DRAWS_IN_A_BLOCK])
+        picks = random.integers(images, size=(min(_DRAWS_IN_A_BLOCK, options.resamples - first), images))
+        weights = np.stack([np.bincount(row, minlength=images) for row in picks])
+        return [summarise(weights) for summarise in summarisers]
 
-    tp, fp, fn = (np.fromiter(column(name), np.int64) for name in ("tp", "fp", "fn"))
-    positions = np.fromiter(map(position.__getitem__, column("classes")), np.int64)
-    image = np.repeat(place, [len(each.classes) for each in result.images])
-    return iou_rescorer(image, positions, tp, tp + fp + fn, len(place), len(result.classes))
-
-
-def _ap_rescorer(result: SavedAp, place: Array) -> Rescorer:
-    saved = result.matches
-    assert saved
-
-    def indices(values: list[int], limit: int, rising: bool = False) -> Array:
-        array = np.array(values, np.int64)
-        if len(array) and (array.min() < 0 or array.max() >= limit or (rising and (np.diff(array) < 0).any())):
-            raise InputError(_EDITED)
-        return array
-
-    count, protocol = len(saved.image), result.settings.get("protocol")
-    if (
-        len(saved.class_bounds) != len(result.classes) + 1
-        or saved.class_bounds[0] != 0
-        or saved.class_bounds[-1] != count
-        or not 0 < len(saved.hits) == len(saved.absorbed)
-        or len(saved.truth_image) != len(saved.truth_class)
-        or protocol not in PROTOCOLS
-    ):
-        raise InputError(_EDITED)
-    hits, absorbed = ([indices(row, count, True) for row in rows] for rows in (saved.hits, saved.absorbed))
-    image, truth_image = (place[indices(values, len(place))] for values in (saved.image, saved.truth_image))
-    ranking = Ranking(indices(saved.class_bounds, count + 1, True), hits, absorbed)
-    return ap_rescorer(protocol, ranking, image, truth_image, indices(saved.truth_class, len(result.classes)))
+    blocks = executor.map(work, range(0, options.resamples, _DRAWS_IN_A_BLOCK))
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
-def resample(rescorers: Sequence[Rescorer], images: int, bootstrap: Bootstrap, executor: Executor) -> list[Array]:
-    """For each rescorer, (resamples, classes) scores on the same draws."""
-
-    def work(block: tuple[int, int]) -> list[Array]:
-        draws = bootstrap.draw(block, images)
-        return [rescore(draws) for rescore in rescorers]
-
-    return [np.concatenate(parts) for parts in zip(*executor.map(work, list(bootstrap.blocks())), strict=True)]
+def percentile_interval(draws: Array, confidence: float) -> list[float] | None:
+    """Of the draws on which the score is defined."""
+    defined = draws[~np.isnan(draws)]
+    return np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist() if len(defined) else None
 
 
 def mean_over_classes(scores: Array, result: Saved) -> Array:
     return defined_mean(scores[:, np.array([each.in_mean for each in result.classes], bool)], axis=1)
 
 
-def with_interval(result: MiouResult, bootstrap: Bootstrap, executor: Executor) -> MiouResult:
+def with_intervals(result: Scored, options: BootstrapOptions, executor: Executor) -> Scored:
+    """With an interval for the headline and for each class."""
     images = len(result.images)
+    result = replace(result, settings=result.settings | {"bootstrap": options.settings(BootstrapOptions)})
     if images < 2:
         result = replace(result, warnings=[*result.warnings, ONE_IMAGE])
-        return with_class_column(result, "interval", [None] * len(result.classes))
-    saved = as_saved(result)
-    (scores,) = resample([rescorer(saved)], images, bootstrap, executor)
-    return with_class_column(
-        result,
-        "interval",
-        [bootstrap.interval(column) for column in scores.T],
-        interval=bootstrap.interval(mean_over_classes(scores, saved)),
-        warnings=result.warnings + few_images_warning(images),
-    )
+        return result.with_class_column("interval", [None] * len(result.classes))
+    saved = Saved(result.metric, result.to_dict())
+    (scores,) = resample([summariser_of(saved)], images, options, executor)
+    result = result.with_class_column("interval", [percentile_interval(each, options.confidence) for each in scores.T])
+    overall = percentile_interval(mean_over_classes(scores, saved), options.confidence)
+    return replace(result, interval=overall, warnings=result.warnings + few_images_warning(images))

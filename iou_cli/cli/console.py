@@ -3,10 +3,11 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from iou_cli.errors import InputError
-from iou_cli.render.document import Block, printable
+from iou_cli.files.text import printable
+from iou_cli.render.document import Document
 from iou_cli.render.terminal import plain_text, print_styled
 
 
@@ -35,12 +36,12 @@ def write_out(data: bytes) -> None:
         sys.stdout.buffer.write(data)
 
 
-def show(blocks: Sequence[Block]) -> None:
+def show(document: Document) -> None:
     with _writing():
-        if sys.stdout.isatty() and len(blocks) > 1:
-            print_styled(blocks, sys.stdout)
+        if sys.stdout.isatty() and document.sections:
+            print_styled(document, sys.stdout)
         else:
-            sys.stdout.write(plain_text(blocks, sys.stdout.encoding))
+            sys.stdout.write(plain_text(document, sys.stdout.encoding))
 
 
 def _tell(kind: str, colour: int, message: str) -> None:

@@ -1,78 +1,86 @@
 """Where a result goes: planned before the work, so that a mistake costs no waiting, and delivered after it."""
 
-import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from iou_cli.cli.console import GateFailed, print_warning, show, write_out
+from iou_cli.cli.console import GateFailed, print_warning, progress_bar, show, write_out
+from iou_cli.commands.base import Command, Form
 from iou_cli.errors import InputError, require_choice
+from iou_cli.options.running import OutputOptions
 from iou_cli.render.document import Detail
-from iou_cli.render.forms import EXTENSIONS, FILE_ONLY, forms_of, render, summary
 
 if TYPE_CHECKING:
     from iou_cli.render.result import Result
 
+_ROWS_BESIDE_FILES = 10
 
-class Delivery:
-    def __init__(
-        self,
-        command: str,
-        form: str | None,
-        as_json: bool,
-        outputs: list[str] | None,
-        tables: Mapping[str, str | None] | None = None,
-        source: str | None = None,
-    ) -> None:
-        """`tables` maps further forms to their files. An output with the extension of `source` takes its shape."""
-        form = "markdown" if form == "md" else form
-        if as_json and form not in (None, "json"):
-            raise InputError(f"--json and --format {form} disagree. Give one of them.")
-        form, forms, paths = "json" if as_json else form, forms_of(command), [Path(each) for each in outputs or ()]
-        require_choice("--format", form or "table", forms)
-        extensions = {extension: each for extension, each in EXTENSIONS.items() if each in forms}
-        writes_folder = source is not None and os.path.isdir(source)
-        if source not in (None, "-"):
-            extensions["" if writes_folder else Path(source or "").suffix.lower()] = "same"
-        implied = [extensions.get(path.suffix.lower()) for path in paths]
-        if form and len(paths) == 1 and (implied[0] != form or form not in ("json", "csv", "markdown")):
-            if implied[0] not in (None, "table", "same", form) and form not in (
-                "coco",
-                "same",
-                "images",
-                "matches",
-                "confusion",
-            ):
-                print_warning(f"--format overrides the extension, so {paths[0]} will hold {form}.")
-            implied, form = [form], None
-        if form in FILE_ONLY or (form == "same" and writes_folder):
-            raise InputError(f"--format {form} cannot be printed. Give it with a single -o PATH.")
-        self.printed, self.files = form or "table", []
-        for path, own in zip(paths, implied, strict=True):
-            if own is None:
-                known = ", ".join(extension or "none (a folder)" for extension in extensions)
-                raise InputError(f"{path}: `iou {command}` writes the extensions {known}. Use one, or give --format.")
-            self.files.append((path, own))
-        self.files += [(Path(path), own) for own, path in (tables or {}).items() if path is not None]
-        for path, own in self.files:
-            from iou_cli.files.output import check_destination
 
-            check_destination(path, is_folder=own == "yolo" or (own == "same" and writes_folder))
+def run_command(command: Command, keywords: dict[str, Any], output: OutputOptions) -> None:
+    printed, files = _plan(command, keywords, output)
+    quick_answer = command.shortcut(keywords) if printed == "table" and not files else None
+    if quick_answer:
+        show(quick_answer)
+        return
+    with progress_bar(command.activity, output.quiet) as progress:
+        if "progress" in type(command).function.__annotations__:
+            keywords = keywords | {"progress": progress}
+        result = command.run(keywords, printed, [form.name for _, form in files])
+    _deliver(result, printed, files, output)
 
-    def deliver(self, result: "Result", detail: Detail | None = None) -> None:
-        detail = detail or Detail()
-        if self.files:
-            from iou_cli.files.output import write_all
 
-            write_all([(path, render(result, form, detail)) for path, form in self.files], result.inputs)
-        if self.printed == "table":
-            show(summary(result, detail._replace(rows=10) if self.files else detail))
-        else:
-            content = render(result, self.printed, detail)
-            assert isinstance(content, bytes)
-            write_out(content)
-        # Last, where a long table cannot scroll them away.
-        for warning in result.warnings:
-            print_warning(warning)
-        if not getattr(result, "passed", True):
-            raise GateFailed
+def _plan(command: Command, keywords: dict[str, Any], output: OutputOptions) -> tuple[str, list[tuple[Path, Form]]]:
+    """The form that is printed, and each file with its form."""
+    asked = "markdown" if output.format == "md" else output.format
+    if output.json and asked not in (None, "json"):
+        raise InputError(f"--json and --format {asked} disagree. Give one of them.")
+    asked = "json" if output.json else asked
+    tables = {name.removesuffix("_csv"): path for name, path in vars(output).items() if name.endswith("_csv")}
+    forms = {form.name: form for form in (*command.forms_for(keywords, asked), *map(Form, tables))}
+    require_choice("--format", asked or "table", forms)
+    by_extension = {extension: form for form in forms.values() for extension in form.extensions}
+    paths = [Path(each) for each in output.output]
+    implied = [by_extension.get(path.suffix.lower()) for path in paths]
+    # With a single -o, --format is for that file, unless the file has that form anyway and it can be printed too.
+    if asked and len(paths) == 1 and not (implied[0] is forms[asked] and asked in ("json", "csv", "markdown")):
+        if (
+            implied[0]
+            and implied[0].name not in ("table", "same", asked)
+            and forms[asked].extensions
+            and asked != "same"
+        ):
+            print_warning(f"--format overrides the extension, so {paths[0]} will hold {asked}.")
+        implied, asked = [forms[asked]], None
+    if asked and not forms[asked].is_printable:
+        raise InputError(f"--format {asked} cannot be printed. Give it with a single -o PATH.")
+    files = []
+    for path, form in zip(paths, implied, strict=True):
+        if form is None:
+            known = ", ".join(extension or "none (a folder)" for extension in by_extension)
+            raise InputError(f"{path}: `iou {command.name}` writes the extensions {known}. Use one, or give --format.")
+        files.append((path, form))
+    files += [(Path(path), forms[name]) for name, path in tables.items() if path is not None]
+    for path, form in files:
+        from iou_cli.files.output import check_destination
+
+        check_destination(path, form.is_folder)
+    return asked or "table", files
+
+
+def _deliver(result: "Result", printed: str, files: list[tuple[Path, Form]], output: OutputOptions) -> None:
+    extras = frozenset(name for name, value in vars(output).items() if value is True)
+    detail = Detail(worst=getattr(output, "worst", 0), extras=extras)
+    if files:
+        from iou_cli.files.output import write_all
+
+        write_all([(path, result.export(form.name, detail)) for path, form in files], result.inputs)
+    if printed == "table":
+        show(result.describe(detail._replace(rows=_ROWS_BESIDE_FILES) if files else detail))
+    else:
+        content = result.export(printed, detail)
+        assert isinstance(content, bytes)
+        write_out(content)
+    # Last, where a long table cannot scroll them away.
+    for warning in result.warnings:
+        print_warning(warning)
+    if not result.passed:
+        raise GateFailed

@@ -7,16 +7,20 @@ import re
 import sys
 import threading
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from iou_cli.cli.console import GateFailed, print_error, restore_cursor, write_out
+from iou_cli.cli.delivery import run_command
+from iou_cli.cli.flags import GroupedHelp, typer_function
+from iou_cli.commands import COMMAND_MODULES
+from iou_cli.commands.base import Command
 from iou_cli.errors import InputError
 from iou_cli.version import VERSION
 
-COMMANDS = ("boxes-from-masks", "overlaps", "nms", "miou", "ap", "compare")
 OK, GATE_FAILED, BAD_INPUT, BUG, INTERRUPTED = 0, 1, 2, 3, 130
 _NEGATIVE_BOX = re.compile(r"-(?:[\d.]|inf|nan)[^=]*?[, ][^=]*")
 _HELP = """Evaluate segmentation and detection, straight from the files that you have.
@@ -52,18 +56,24 @@ def _root(
     pass
 
 
-def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
-    # Plain help: rich's would drop [x1,y1,x2,y2] as markup and reflow the examples.
+def load_commands(wanted: str | None = None) -> list[Command]:
+    """All commands, or only the one that `wanted` names, which is quicker."""
+    modules = [each for each in COMMAND_MODULES if each.replace("_", "-") == wanted] or COMMAND_MODULES
+    return [import_module(f"iou_cli.commands.{each}").COMMAND for each in modules]
+
+
+def build_app(commands: Sequence[Command] | None = None) -> typer.Typer:
+    commands = commands or load_commands()
     app = typer.Typer(
-        add_completion=False,
+        add_completion=len(commands) > 1,  # its two flags come before any command, and it is slow to load
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback(help=_HELP)(_root)
-    for name in commands:
-        app.command(name)(import_module(f"iou_cli.cli.{name.replace('-', '_')}").command)
+    for command in commands:
+        app.command(command.name, cls=GroupedHelp)(typer_function(command, partial(run_command, command)))
     return app
 
 
@@ -72,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     # A leading space keeps the parser from taking the box -5,0,3,3 for an option.
     arguments = [" " + each if _NEGATIVE_BOX.fullmatch(each) else each for each in arguments]
     try:
-        build_app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="iou")
+        build_app(load_commands(arguments[0] if arguments else None))(arguments, prog_name="iou")
     except SystemExit as ending:
         if ending.code != 1:
             return int(ending.code or OK)

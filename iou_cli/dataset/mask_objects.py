@@ -1,187 +1,200 @@
-"""The objects of a mask file, after the options that say what counts as one."""
+"""The objects of mask files.
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+Each image is first read with a guess at what its values mean. Once all have been seen, `settle` decides, and names
+the images that must be read again. There are usually none.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from iou_cli.arrays import Array
-from iou_cli.errors import InputError, concerning, listed, require_choice
-from iou_cli.files.folders import File
+from iou_cli.arrays import Array, distinct
+from iou_cli.dataset.pairing import first_suffix_present
+from iou_cli.errors import InputError, concerning
+from iou_cli.files.folders import File, list_masks
 from iou_cli.files.image_names import stem_of
-from iou_cli.formats.masks.reader import Mask, MaskOptions, read_mask
-from iou_cli.geometry import instances as runs
-from iou_cli.geometry.instances import Instances
-from iou_cli.labels.colours import grey_palette_warning, hides_greys, warnings_about_files
-from iou_cli.labels.rules import Encoding, Palette, Preset, check_binarising
-from iou_cli.labels.schemes import apply_map
-from iou_cli.labels.semantic import unknown_colour_error
-from iou_cli.measure.counts import VOID
-from iou_cli.measure.pixels import GREY_TO_COLOUR, relabel
+from iou_cli.formats.masks.reader import PixelRules, read_mask
+from iou_cli.geometry.instances import Instances, from_stack, split_components, stack_instances
+from iou_cli.geometry.masks import size_text
+from iou_cli.labels.decisions import decide, first_guess, refuse_undeclared
+from iou_cli.labels.instances import Resolved, objects_in
+from iou_cli.labels.reading import label_rules
+from iou_cli.labels.resolver import Resolver
+from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules, SideRules
+from iou_cli.labels.stored import StoredValues
+from iou_cli.options.declare import for_input
+from iou_cli.options.reading import LabelOptions, ObjectOptions
 
 
 @dataclass(frozen=True)
 class ObjectRules:
-    reading: MaskOptions = field(default_factory=MaskOptions)
-    binary: bool = False
-    ignore: tuple[int, ...] = ()
-    connectivity: int | None = None  # set to split labels into connected regions
-    min_area: int = 0
-    palette: Palette | None = None
-    preset: Preset | None = None
-    ignore_unknown_colours: bool = False
+    labels: LabelRules
+    side: SideRules
+    pixels: PixelRules
+    connectivity: int | None  # set to split labels into connected regions
+    min_area: int
 
-    def __post_init__(self) -> None:
-        check_binarising(self.binary, self.reading.cutoff, bool(self.palette or self.preset))
-        require_choice("--connectivity", self.connectivity or 8, (4, 8))
-        if self.min_area < 0:
-            raise InputError("--min-area cannot be negative.")
+    @staticmethod
+    def of(options: ObjectOptions, roles: tuple[str, str]) -> "list[ObjectRules]":
+        """The rules for each of two inputs."""
+        labels = label_rules(options, roles)
+        # 255 is an object like any other, unless a palette lists the classes and it is not among them.
+        ignores_255 = labels.palette is not None and DEFAULT_IGNORE not in labels.palette.names
+        labels = replace(labels, ignores_255=ignores_255, ignore=labels.ignore or None)
+        return [
+            ObjectRules(
+                labels,
+                side,
+                replace(PixelRules.of(options, n), instance_axis=for_input(options.instance_axis, n)),
+                options.connectivity if options.components else None,
+                options.min_area,
+            )
+            for n, side in enumerate((labels.truth, labels.pred))
+        ]
 
-    @property
-    def colours(self) -> Palette | None:
-        return self.palette or (self.preset.palette if self.preset else None)
-
-    def settings(self) -> dict[str, object]:
-        return {
-            "components": self.connectivity is not None,
+    def settings(self, options: ObjectOptions) -> dict[str, Any]:
+        return options.settings(ObjectOptions, LabelOptions) | {
             "connectivity": self.connectivity,
-            "ignore": list(self.ignore),
-            "min_area": self.min_area,
-            "binary": self.binary,
-            "cutoff": self.reading.cutoff,
-            "instance_axis": self.reading.instance_axis or "last",
-            "expand_palette": self.reading.expand_palette,
-            "dataset": self.preset and self.preset.name,
-            "palette": self.palette is not None,
+            "ignore": sorted({*(self.labels.ignore or ()), *self.labels.ignored_colours}),
+            "cutoff": self.side.cutoff,
+            "instance_axis": self.pixels.instance_axis or "last",
+            "palette": self.labels.palette is not None,
         }
 
-
-class Notes(NamedTuple):
-    """What a file's reading calls for saying, gathered so that a folder gets each warning once."""
-
-    encoding: Encoding
-    warning: str | None = None
-    topic: str | None = None
+    def without_classes(self, binary: bool = False) -> "ObjectRules":
+        """For masks whose values only tell objects apart."""
+        labels = replace(self.labels, palette=None, preset=None, ignore=self.labels.ignored, binary=binary)
+        return replace(self, labels=labels)
 
 
-class MaskObjects(NamedTuple):
-    instances: Instances
-    classes: Array | None  # of each object, where a palette or a preset names them
-    crowd: Array | None
-    notes: Notes
+class Evidence(NamedTuple):
+    """What reading an image showed, for `settle`."""
 
-    def with_blank(self) -> Instances:
-        """A blank label image is one blank object; a stack without layers has none."""
-        return self.instances if self.notes.encoding.kind == "stack" else self.instances.or_blank()
+    files: list[Resolved]  # none for a 3-D array, which has no labels
+    doubts: dict[str, str]  # warnings by topic, so that a folder gets each once
 
 
-def read_objects(file: File, rules: ObjectRules) -> MaskObjects:
-    mask = read_mask(file.path, rules.reading)
-    with concerning(file.path):
-        if mask.pixels.ndim == 3:
-            instances, notes = runs.from_stack(mask.pixels, rules.reading.cutoff), _stack_notes(file, mask, rules)
-            class_of = None
-        else:
-            instances, class_of, notes = _from_label_image(file, mask, rules)
-    if rules.connectivity:
-        instances = runs.split_components(instances, rules.connectivity)
-    if rules.min_area:
-        areas = instances.areas()
-        instances = instances.select((areas >= rules.min_area) | (areas == 0))
-    if class_of is None:
-        return MaskObjects(instances, None, None, notes)
-    classes, preset, crowd = apply_map(instances.ids, class_of), rules.preset, None
-    if preset and preset.instance_suffix and stem_of(file.name).endswith(preset.instance_suffix):
-        # A bare class id among instance ids is a group whose members were not told apart.
-        crowd = (instances.ids < (preset.instance_divisor or 0)) & (classes >= (preset.first_instance_class or 0))
-    return MaskObjects(instances, classes, crowd, notes)
+class MaskImage(NamedTuple):
+    """One image's mask file, or with `--stack` its files, one for each instance."""
+
+    name: str | None
+    files: list[File]
+    rules: ObjectRules
+    is_stack: bool = False
+    resolver: Resolver | None = None  # once it is settled
+
+    def read(self) -> tuple[Instances, Evidence]:
+        parts = [self._read_file(file) for file in self.files]
+        if not self.is_stack:
+            return parts[0]
+        for file, (layer, _) in zip(self.files, parts, strict=True):
+            if len(layer) > 1:
+                raise InputError(
+                    f"{file.path}: with --stack each file is one instance, but this one is a stack itself."
+                )
+            if layer.shape != parts[0][0].shape:
+                sizes = size_text(layer.shape), size_text(parts[0][0].shape)
+                raise InputError(
+                    f"{file.path} is {sizes[0]} but {self.files[0].name} is {sizes[1]}. A stack has one size."
+                )
+        files = [each for _, evidence in parts for each in evidence.files]
+        doubts = {topic: text for _, evidence in parts for topic, text in evidence.doubts.items()}
+        return stack_instances([layer for layer, _ in parts]), Evidence(files, doubts)
+
+    def object_names(self, ids: Array) -> list[int] | list[str]:
+        return [file.name for file in self.files] if self.is_stack else ids.tolist()
+
+    def _read_file(self, file: File) -> tuple[Instances, Evidence]:
+        rules = self.rules
+        mask = read_mask(file.path, rules.pixels)
+        with concerning(file.path):
+            if mask.pixels.ndim == 3:
+                found = from_stack(mask.pixels, rules.side.cutoff)
+                evidence = Evidence([], _axis_doubt(file, mask.pixels.shape, rules))
+            else:
+                resolver = self.resolver or first_guess(rules.labels, rules.side, mask.encoding)
+                found, resolved = objects_in(mask.pixels, file.name, mask.encoding, resolver)
+                evidence = Evidence([resolved], _photograph_doubt(file, found))
+        if rules.connectivity:
+            found = split_components(found, rules.connectivity)
+        if rules.min_area:
+            areas = found.areas()
+            found = found.select((areas >= rules.min_area) | (areas == 0))
+        return found, evidence
 
 
-def _from_label_image(file: File, mask: Mask, rules: ObjectRules) -> tuple[Instances, dict[int, int] | None, Notes]:
-    pixels, cutoff, notes = mask.pixels, rules.reading.cutoff, Notes(mask.encoding._replace(palette=None))
-    if rules.binary or (cutoff is not None and mask.encoding.kind != "fractions"):
-        chosen = pixels != 0 if cutoff is None else pixels >= cutoff
-        if cutoff is not None and cutoff > 1 and pixels.max() == 1:
-            chosen = pixels == 1
-            notes = Notes(notes.encoding, f"{file.name} holds only 0 and 1, so --cutoff left it as it is.", "cutoff")
-        return runs.from_labels(chosen & ~np.isin(pixels, rules.ignore) if rules.ignore else chosen), None, notes
-    instances = runs.from_labels(pixels, background=None if rules.colours or mask.encoding.palette else 0)
-    if mask.encoding.palette and hides_greys(mask.encoding.palette, instances.ids):
-        notes = Notes(notes.encoding, grey_palette_warning(file.name), "greys")
-    if len(instances) > 32 and len(instances.owner) > max(pixels.size // 4, 1000):
-        warning = (
-            f"{file.name} looks like a photograph or a soft mask, and each of its {len(instances):,} values was read "
-            "as an object. Leave it out, or use --cutoff N."
-        )
-        notes = Notes(notes.encoding, warning, "photograph")
-    if rules.colours is None or _holds_no_classes(file, rules.preset):
-        dropped = [0, *rules.ignore, *(rules.preset.ignore if rules.preset else ())]
-        return instances.select(~np.isin(instances.ids, dropped)), None, notes
-    values = instances.ids.tolist()
-    factor = GREY_TO_COLOUR if mask.encoding.kind == "rgb-grey" else 1
-    unknown = [value * factor for value in values if value * factor not in rules.colours.class_of]
-    if mask.encoding.kind == "colour" or (factor > 1 and not unknown):
-        if (
-            unknown := [colour for colour in unknown if colour not in rules.ignore]
-        ) and not rules.ignore_unknown_colours:
-            raise unknown_colour_error(file.name, unknown)
-        classes = np.array([rules.colours.class_of.get(value * factor, VOID) for value in values])
-        # Several colours can be one class, so the runs are found anew.
-        instances = runs.from_labels(relabel(pixels, instances.ids, classes), background=VOID)
-        class_of = {value: value for value in instances.ids.tolist()}
-        notes = Notes(notes.encoding, rules.colours.caveat, "colours")
-    else:
-        class_of = _classes_of_ids(file, values, rules, rules.colours)
-    background = rules.preset.background if rules.preset else rules.colours.class_of.get(0)
-    dropped = [VOID, *([] if background is None else [background])]
-    wanted = ~np.isin(apply_map(instances.ids, class_of), dropped) & ~np.isin(instances.ids, rules.ignore)
-    return instances.select(wanted), class_of, notes
+def list_mask_images(path: Path, rules: ObjectRules, stack: Literal["folder", "subfolders"] | None) -> list[MaskImage]:
+    """`stack` is "folder" where the folder is one image, and "subfolders" where each of those is one."""
+    files, preset = list_masks(path), rules.labels.preset
+    if stack and path.is_dir():
+        layers = replace(rules.without_classes(binary=rules.side.cutoff is None), connectivity=None)
+        if stack == "folder" or not any("/" in file.name for file in files):
+            return [MaskImage(None, files, layers, True)]
+        stacks = defaultdict(list)
+        for file in files:
+            stacks[file.name.partition("/")[0]].append(file)
+        return [MaskImage(name, members, layers, True) for name, members in stacks.items()]
+    if preset is None:
+        return [MaskImage(file.name, [file], rules) for file in files]
+    suffix = first_suffix_present(files, [*preset.instance_suffixes, *preset.suffixes])
+    named, classless = replace(rules, side=replace(rules.side, suffix=suffix)), rules.without_classes()
+    return [
+        MaskImage(file.name, [file], classless if preset.holds_no_classes(file.path) else named)
+        for file in files
+        if stem_of(file.name).endswith(suffix or "")
+    ]
 
 
-def _holds_no_classes(file: File, preset: Preset | None) -> bool:
-    return bool(preset and preset.classless_folder and preset.classless_folder in file.path)
+class Settled(NamedTuple):
+    images: list[MaskImage]  # each with its resolver, unless it has no labels
+    misread: list[int]  # the positions of those that the first guess got wrong
+    warnings: list[str]
 
 
-def _classes_of_ids(file: File, values: list[int], rules: ObjectRules, colours: Palette) -> dict[int, int]:
-    preset, divisor, ignored = rules.preset, None, rules.ignore
-    scheme = {each: each for each in colours.names}
-    if preset:
-        named = [name for suffix, name in preset.suffixes.items() if name and stem_of(file.name).endswith(suffix)]
-        scheme = dict(preset.schemes[named[0] if named else preset.truth_schemes[-1]])
-        divisor, ignored = preset.instance_divisor, (*ignored, *preset.ignore)
-    scheme |= dict.fromkeys(ignored, VOID)
-    keys = {value: value // divisor if divisor and value >= divisor else value for value in values}
-    if strays := [value for value, key in keys.items() if key not in scheme and value not in ignored]:
-        raise InputError(f"no class has the id {listed(strays)}. Check --dataset or --palette, or use --ignore.")
-    return {value: scheme.get(key, VOID) for value, key in keys.items()}
+def settle(images: Sequence[MaskImage], evidence: Sequence[Evidence]) -> Settled:
+    """Images whose file names say the same about their ids are decided together."""
+    alike = defaultdict(list)
+    for n, image in enumerate(images):
+        if evidence[n].files:
+            alike[image.rules.side.suffix, image.rules.labels.colours is None].append(n)
+    settled, misread, warnings = list(images), [], []
+    for members in alike.values():
+        files, rules = [each for n in members for each in evidence[n].files], images[members[0]].rules
+        stored = StoredValues.join([each.stored for each in files])
+        (resolver,), notes = decide([(stored, rules.side)], rules.labels)
+        labels = resolver.labels(stored)
+        classes = resolver.classes(labels)
+        refuse_undeclared(resolver, stored, classes, "Check --dataset or --palette, or use --ignore VALUE.")
+        changed = labels != np.concatenate([each.labels for each in files])
+        changed |= classes != np.concatenate([each.classes for each in files])
+        image_of_file = np.repeat(members, [len(evidence[n].files) for n in members])
+        misread += distinct(image_of_file[stored.image[changed]]).tolist()
+        warnings += notes
+        for n in members:
+            settled[n] = images[n]._replace(resolver=resolver)
+    doubts = {topic: text for each in reversed(evidence) for topic, text in each.doubts.items()}
+    return Settled(settled, misread, [*warnings, *doubts.values()])
 
 
-def _stack_notes(file: File, mask: Mask, rules: ObjectRules) -> Notes:
-    layers, height, width = mask.pixels.shape
-    if rules.reading.instance_axis is None and (4 * height <= min(width, layers) or height < width == layers):
-        warning = (
-            f"{file.name} was read as {layers} instances of {width}x{height} pixels. "
-            "If its first axis counts the instances, use --instance-axis first."
-        )
-        return Notes(mask.encoding, warning, "axis")
-    return Notes(mask.encoding)
+def _photograph_doubt(file: File, found: Instances) -> dict[str, str]:
+    if len(found) <= 32 or len(found.owner) <= max(math.prod(found.shape) // 4, 1000):
+        return {}
+    return {
+        "photograph": f"{file.name} looks like a photograph or a soft mask, and each of its {len(found):,} values was "
+        "read as an object. Leave it out, or use --cutoff N."
+    }
 
 
-def read_layers(files: list[File], rules: ObjectRules) -> MaskObjects:
-    """One image whose objects are the foregrounds of `files`."""
-    whole = replace(rules, binary=rules.reading.cutoff is None, connectivity=None, palette=None, preset=None)
-    layers = [read_objects(file, whole) for file in files]
-    for file, layer in zip(files, layers, strict=True):
-        if len(layer.instances) > 1:
-            raise InputError(f"{file.path}: with --stack each file is one instance, but this one is a stack itself.")
-        if layer.instances.shape != layers[0].instances.shape:
-            sizes = runs.size_text(layer.instances.shape), runs.size_text(layers[0].instances.shape)
-            raise InputError(f"{file.path} is {sizes[0]} but {files[0].name} is {sizes[1]}. A stack has one size.")
-    notes = max((layer.notes for layer in layers), key=lambda each: each.warning is not None or each.encoding.lossy)
-    return MaskObjects(runs.stack_instances([layer.instances for layer in layers]), None, None, notes)
-
-
-def warnings_from(names: list[str], notes: list[Notes], rules: ObjectRules) -> list[str]:
-    files = [(name, each.encoding) for name, each in zip(names, notes, strict=True)]
-    first_of_topic = {each.topic: each.warning for each in reversed(notes) if each.warning}
-    return [*warnings_about_files(files, rules.reading.cutoff), *first_of_topic.values()]
+def _axis_doubt(file: File, shape: tuple[int, ...], rules: ObjectRules) -> dict[str, str]:
+    layers, height, width = shape
+    if rules.pixels.instance_axis or not (4 * height <= min(width, layers) or height < width == layers):
+        return {}
+    return {
+        "axis": f"{file.name} was read as {layers} instances of {width}x{height} pixels. "
+        "If its first axis counts the instances, use --instance-axis first."
+    }

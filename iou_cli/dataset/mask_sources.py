@@ -1,125 +1,93 @@
-"""Masks as a source of boxes, for `boxes-from-masks`, `overlaps` and `ap`."""
+"""Masks as a source of objects, for `boxes-from-masks`, `overlaps` and `ap`."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+import os
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from iou_cli.arrays import Array
-from iou_cli.dataset.mask_objects import MaskObjects, Notes, ObjectRules, read_layers, read_objects, warnings_from
-from iou_cli.dataset.pairing import first_suffix_present
-from iou_cli.errors import InputError, concerning
+from iou_cli.dataset.mask_objects import Evidence, MaskImage, settle
+from iou_cli.errors import InputError
 from iou_cli.execute import Executor
-from iou_cli.files.folders import File, list_masks
-from iou_cli.files.image_names import stem_of
-from iou_cli.formats.objects import BoxTable, ImageInfo, Label
-from iou_cli.formats.tables.builder import boxes_only
-from iou_cli.geometry import rle
-from iou_cli.geometry.instances import Instances
+from iou_cli.formats.objects import ImageInfo, Label, Objects, Reading, Source
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.masks import RunMasks
+from iou_cli.labels.instances import crowds_among
 
 
-class MaskImage(NamedTuple):
-    """One image's mask file, or with `--stack` its files, one an instance."""
+class _Measured(NamedTuple):
+    """One image's objects. A blank image has one blank object, so that it is accounted for."""
 
-    name: str | None
-    files: list[File]
-    is_stack: bool = False
-
-    def read(self, rules: ObjectRules) -> MaskObjects:
-        return read_layers(self.files, rules) if self.is_stack else read_objects(self.files[0], rules)
-
-    def object_names(self, instances: Instances) -> list[Any]:
-        return [file.name for file in self.files] if self.is_stack else instances.ids.tolist()
-
-
-def list_mask_images(path: Path, rules: ObjectRules, stack: str | None = None) -> list[MaskImage]:
-    """`stack` is "folder" where the folder is one image, and "subfolders" where each of those is one."""
-    files = list_masks(path)
-    if stack and path.is_dir():
-        if stack == "folder" or not any("/" in file.name for file in files):
-            return [MaskImage(None, files, True)]
-        stacks: dict[str, list[File]] = {}
-        for file in files:
-            stacks.setdefault(file.name.partition("/")[0], []).append(file)
-        return [MaskImage(name, members, True) for name, members in stacks.items()]
-    if preset := rules.preset:
-        suffix = first_suffix_present(files, [each for each in (preset.instance_suffix, *preset.suffixes) if each])
-        files = [file for file in files if stem_of(file.name).endswith(suffix or "")]
-    return [MaskImage(file.name, [file]) for file in files]
-
-
-class ImageBoxes(NamedTuple):
-    size: tuple[int, int]
+    size: tuple[int, int]  # width, height
     ids: Array
-    names: list[Any] | None
     corners: Array
     areas: Array
-    classes: Array | None
-    crowd: Array
-    rles: list[rle.Rle] | None
-    notes: Notes
+    masks: RunMasks | None
+    evidence: Evidence
 
 
-@dataclass(frozen=True)
-class BoxFinder:
-    """The work on one image. It is sent to a cluster's workers, so it stays small."""
-
-    rules: ObjectRules
-    with_rles: bool = False
-
-    def __call__(self, image: MaskImage) -> ImageBoxes:
-        objects = image.read(self.rules)
-        instances = objects.instances.or_blank()
-        zeros = np.zeros(len(instances), np.int64)
-        classes = objects.classes if objects.classes is None or len(objects.classes) else zeros
-        crowd = zeros > 0 if objects.crowd is None or not len(objects.crowd) else objects.crowd
-        with concerning(image.files[0].path):
-            rles = rle.from_instances(instances) if self.with_rles else None
-        names, size = image.object_names(instances) if image.is_stack else None, instances.shape[::-1]
-        return ImageBoxes(
-            size, instances.ids, names, instances.boxes(), instances.areas(), classes, crowd, rles, objects.notes
-        )
+def _measure(with_masks: bool, image: MaskImage) -> _Measured:
+    found, evidence = image.read()
+    found = found.or_blank()
+    masks = found.as_masks() if with_masks else None
+    return _Measured(found.shape[::-1], found.ids, found.boxes(), found.areas(), masks, evidence)
 
 
-def joined(found: list[ImageBoxes], field: str) -> Array:
-    return np.concatenate([getattr(each, field) for each in found])
+def read_mask_source(
+    path: str, images: list[MaskImage], with_masks: bool, executor: Executor
+) -> tuple[Source, list[MaskImage]]:
+    """The objects, and the images with their resolvers. Labels are set only where a preset or palette names them."""
+    measure = partial(_measure, with_masks)
+    found = executor.map(measure, images, portable=True)
+    images, misread, warnings = settle(images, [each.evidence for each in found])
+    if misread:
+        for n, again in zip(misread, executor.map(measure, [images[n] for n in misread], portable=True), strict=True):
+            found[n] = again
+    image = np.repeat(np.arange(len(found)), [len(each.ids) for each in found])
+    areas = np.concatenate([each.areas for each in found]).astype(np.float64)
+    objects = Objects(
+        Boxes(np.concatenate([each.corners for each in found]).astype(np.float64)),
+        image=image,
+        images=[ImageInfo(own.name, size=each.size) for own, each in zip(images, found, strict=True)],
+        label=np.zeros(len(image), np.int64),
+        stated_areas=areas,
+        mask_areas=areas,
+        masks=RunMasks.join([each.masks for each in found if each.masks]) if with_masks else None,
+        names=[name for own, each in zip(images, found, strict=True) for name in own.object_names(each.ids)],
+    )
+    reading = Reading(
+        path,
+        "masks",
+        locate=partial(_file_of, [each.files[0].path for each in images], image),
+        from_pixels=True,
+        normalised=False,
+        named_by_file=not os.path.isdir(path),
+        files=tuple(file.path for each in images for file in each.files),
+        warnings=tuple(warnings),
+    )
+    return _with_classes(Source(objects, reading), images, [each.ids for each in found]), images
 
 
-def image_codes(found: list[ImageBoxes]) -> Array:
-    return np.repeat(np.arange(len(found)), [len(each.ids) for each in found])
+def _file_of(files: list[str], image: Array, row: int) -> str:
+    return files[image[row]]
 
 
-def class_codes(found: list[ImageBoxes], images: list[MaskImage]) -> Array | None:
-    """Each box's class id, where a preset or palette names them."""
-    if all(each.classes is None for each in found):
-        return None
-    if nameless := next((image for image, each in zip(images, found, strict=True) if each.classes is None), None):
-        raise InputError(f"{nameless.files[0].path} holds no class ids, unlike the other masks. Read it separately.")
-    return joined(found, "classes")
-
-
-def mask_warnings(images: list[MaskImage], found: list[Notes], rules: ObjectRules) -> list[str]:
-    return warnings_from([image.files[0].name for image in images], found, rules)
-
-
-def read_mask_table(path: Path, finder: BoxFinder, stack: str | None, executor: Executor) -> BoxTable:
-    images = list_mask_images(path, finder.rules, stack)
-    found = executor.map(finder, images, portable=True)
-    image = image_codes(found)
-    corners = joined(found, "corners").astype(np.float64)
-    table = boxes_only(str(path), "masks", corners, "xyxy", False, lambda row: images[image[row]].files[0].path)
-    table.image, table.normalised, table.named_by_file = image, False, not path.is_dir()
-    table.images = [ImageInfo(each.name, size=boxes.size) for each, boxes in zip(images, found, strict=True)]
-    table.object_names = [name for each in found for name in each.names or each.ids.tolist()]
-    table.crowd, table.stated_areas = joined(found, "crowd"), joined(found, "areas").astype(np.float64)
-    table.mask_areas = table.stated_areas
-    if (classes := class_codes(found, images)) is not None and finder.rules.colours:
-        names = finder.rules.colours.names
-        table.label, table.declares_labels = np.searchsorted(sorted(names), classes).clip(max=len(names) - 1), True
-        table.labels = [Label(each, names[each]) for each in sorted(names)]
-    if finder.with_rles:
-        table.segmentations = [mask for each in found for mask in each.rles or []]
-    table.files = [file.path for each in images for file in each.files]
-    table.warnings = mask_warnings(images, [each.notes for each in found], finder.rules)
-    return table
+def _with_classes(source: Source, images: list[MaskImage], ids: list[Array]) -> Source:
+    resolvers = [each.resolver for each in images if each.resolver and each.resolver.rules.colours]
+    if not resolvers:
+        return source
+    for image in images:
+        if not (image.resolver and image.resolver.rules.colours):
+            raise InputError(f"{image.files[0].path} holds no class ids, unlike the other masks. Read it separately.")
+    names, preset = resolvers[0].rules.declared_classes or {}, resolvers[0].rules.preset
+    classes = np.concatenate([resolver.classes(own) for resolver, own in zip(resolvers, ids, strict=True)])
+    source = source.with_objects(
+        label=np.searchsorted(sorted(names), classes).clip(max=len(names) - 1),
+        labels=[Label(number, names[number]) for number in sorted(names)],
+        crowd=np.concatenate([crowds_among(resolver, own) for resolver, own in zip(resolvers, ids, strict=True)]),
+    )
+    stuff: tuple[str, ...] = ()
+    if preset and any(each.numbers_instances for each in resolvers):
+        stuff = tuple(name for number, name in names.items() if number < preset.first_instance_class)
+    return source.with_reading(declares_labels=True, classes_without_instances=stuff)

@@ -6,51 +6,35 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
-from iou_cli.errors import InputError, counted, listed, quoted, require_choice
+from iou_cli.errors import InputError, counted, listed, quoted
 from iou_cli.files.folders import File, list_masks
 from iou_cli.files.image_names import match_paths, stem_of
 from iou_cli.files.text import read_text
 from iou_cli.labels.rules import Preset
+from iou_cli.options.reading import PairingOptions
 
-MISSING = ("error", "skip", "wrong")
 # Where a suffix can begin: at a separator, at a letter after a digit, or at a capital after a small letter.
 _SUFFIX_START = re.compile(r"(?=[-_. ])|(?<=\d)(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
-
-
-@dataclass(frozen=True)
-class PairingRules:
-    truth_suffix: str | None = None
-    pred_suffix: str | None = None
-    split: Path | None = None
-    missing: str = "error"
-    preset: Preset | None = None
-    encoding: str = "utf-8"
-
-    def __post_init__(self) -> None:
-        require_choice("--missing", self.missing, MISSING)
 
 
 @dataclass
 class Pairing:
     pairs: list[tuple[File, File | None]]
     files: list[str]  # every mask seen, paired or not
-    truth_scheme: str | None = None  # what the truth's file names say of its ids
     warnings: list[str] = field(default_factory=list)
 
 
-def pair_masks(truth: Path, pred: Path, rules: PairingRules) -> Pairing:
-    preset = rules.preset
+def pair_masks(truth: Path, pred: Path, options: PairingOptions, preset: Preset | None) -> Pairing:
     if preset and preset.truth_folder and (truth / preset.truth_folder).is_dir():
         truth = truth / preset.truth_folder
     truths, preds = list_masks(truth), list_masks(pred)
     files = [file.path for file in truths + preds]
     suffixes = list(preset.suffixes) if preset else []
-    truth_suffix = rules.truth_suffix or first_suffix_present(truths, suffixes)
-    scheme = (preset.suffixes.get(truth_suffix or "") if preset else None) or None
+    truth_suffix = options.truth_suffix or first_suffix_present(truths, suffixes)
     if not truth.is_dir() and not pred.is_dir():
-        return Pairing([(truths[0], preds[0])], files, scheme)
+        return Pairing([(truths[0], preds[0])], files)
     truths, truth_keys = _keyed(truth, truths, truth_suffix, preset)
-    pred_suffix = rules.pred_suffix
+    pred_suffix = options.pred_suffix
     if preset and not pred_suffix and len(set(_keyed(pred, preds, None, preset)[1])) < len(preds):
         pred_suffix = first_suffix_present(preds, suffixes)
     preds, pred_keys = _keyed(pred, preds, pred_suffix, preset)
@@ -63,24 +47,28 @@ def pair_masks(truth: Path, pred: Path, rules: PairingRules) -> Pairing:
             f"({listed((file.name for file in preds), 2)}). Files pair by name; if the names end differently, "
             "give --truth-suffix and --pred-suffix, or --dataset."
         )
-    wanted = _in_split(rules.split, truth_keys, rules) if rules.split else range(len(truths))
+    wanted = (
+        in_split(Path(options.split), truth_keys, options.encoding_of(0), preset)
+        if options.split
+        else range(len(truths))
+    )
     if unpaired := [truths[index].name for index in wanted if index not in partner]:
         problem = f"{counted(len(unpaired), 'truth mask')} without a prediction ({listed(unpaired)})"
-        if rules.missing == "error":
+        if options.missing == "error":
             raise InputError(
                 f"{pred}: {problem}. Use --missing skip to leave such images out, --missing wrong to count them "
                 "as missed, or --split LIST to name the images to score."
             )
-        warnings.append(f"{problem}: {'left out' if rules.missing == 'skip' else 'every pixel counted as a miss'}.")
+        warnings.append(f"{problem}: {'left out' if options.missing == 'skip' else 'every pixel counted as a miss'}.")
     spare = sorted(set(range(len(preds))) - set(partner.values()))
     if spare and truth.is_dir():
         names = listed(preds[index].name for index in spare)
         warnings.append(f"{counted(len(spare), 'prediction')} without truth ({names}): left out.")
     pairs = [(truths[index], preds[partner[index]] if index in partner else None) for index in wanted]
-    pairs = [pair for pair in pairs if pair[1] or rules.missing == "wrong"]
+    pairs = [pair for pair in pairs if pair[1] or options.missing == "wrong"]
     if not pairs:
         raise InputError(f"{pred}: no image of the split has a prediction. Check --split.")
-    return Pairing(pairs, files, scheme, warnings)
+    return Pairing(pairs, files, warnings)
 
 
 def first_suffix_present(files: list[File], suffixes: list[str]) -> str | None:
@@ -138,14 +126,15 @@ def _shared_suffixes(paths: list[str]) -> list[str]:
     return ["", *reversed(shared[:6])]
 
 
-def _in_split(split: Path, keys: list[str], rules: PairingRules) -> list[int]:
-    text = read_text(split, rules.encoding)
+def in_split(split: Path, keys: list[str], encoding: str, preset: Preset | None) -> list[int]:
+    """The positions of the `keys`, which are names without extensions, that the file lists."""
+    text = read_text(split, encoding)
     lines = list(dict.fromkeys(line.strip() for line in text.splitlines() if line.strip()))
     if not lines:
         raise InputError(f"{split}: the split is empty. List one image name a line.")
     # Some lists give the photograph and its mask on each line.
     readings = [lines, *([line.split()[column] for line in lines] for column in (-1, 0))]
-    stems = ([up_to_frame_id(stem_of(name), rules.preset) for name in names] for names in readings)
+    stems = ([up_to_frame_id(stem_of(name), preset) for name in names] for names in readings)
     found = max((match_stems(keys, each)[0] for each in stems), key=len)
     if absent := sorted(set(range(len(lines))) - set(found.values())):
         raise InputError(f"{split}: no single truth mask for {listed(lines[line] for line in absent)}. Check the list.")

@@ -1,4 +1,4 @@
-"""Bringing two box sources to one scale, where either is in fractions of the image's size."""
+"""Bringing two sources to one scale, where either is in fractions of the image's size or counts its last pixel."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,51 +6,69 @@ import numpy as np
 
 from iou_cli.arrays import distinct
 from iou_cli.errors import InputError
-from iou_cli.formats.objects import BoxTable
-from iou_cli.formats.tables.builder import short_name
-from iou_cli.geometry import boxes
-
-Size = tuple[float, float] | None
+from iou_cli.formats.objects import Size, Source
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.layouts import with_last_pixel
 
 
-def looks_normalised(table: BoxTable) -> bool:
-    if table.normalised is not None:
-        return table.normalised
-    corners = table.corners
+def looks_normalised(source: Source) -> bool:
+    if source.reading.normalised is not None:
+        return source.reading.normalised
+    corners = source.objects.corners
     return len(corners) > 0 and corners.max() <= 1.5 and corners.min() >= -0.5 and bool((corners % 1).any())
 
 
-def to_one_scale(tables: Sequence[BoxTable], sizes: Callable[[int], list[Size]]) -> list[str]:
-    """Scale to pixels if the sizes allow; `sizes(n)` has one for each image of table n. Returns warnings.
+def to_common_units(
+    sources: Sequence[Source], sizes: Callable[[int], list[Size]], inclusive: bool
+) -> tuple[list[Source], list[str]]:
+    """The sources as half-open pixels, where possible, and warnings. `sizes(n)` gives those of source n's images."""
+    scaled, warnings = _to_one_scale(sources, sizes)
+    if not inclusive:
+        return scaled, warnings
+    if any(each.reading.in_fractions for each in scaled):
+        warning = (
+            "The coordinates are normalised and the image sizes unknown, so the inclusive last pixel was not added. "
+            "Give --images DIR."
+        )
+        return scaled, [*warnings, warning]
+    for n, source in enumerate(scaled):
+        if source.objects.mask_areas is None:  # a box taken from a mask is half-open already
+            scaled[n] = source.with_objects(boxes=Boxes(with_last_pixel(source.objects.corners)))
+    return scaled, warnings
 
-    Afterwards `in_fractions` is set on a table that is still normalised.
-    """
-    fractional = [n for n, table in enumerate(tables) if len(table) and looks_normalised(table)]
-    known = {n: sizes(n) for n in fractional}
-    unsized = {n: [image for image in distinct(tables[n].image).tolist() if not known[n][image]] for n in fractional}
-    warnings = []
-    if not any(unsized.values()):
-        for n in fractional:
-            table = tables[n]
-            if table.normalised is None:
+
+def _to_one_scale(given: Sequence[Source], sizes: Callable[[int], list[Size]]) -> tuple[list[Source], list[str]]:
+    sources, warnings = list(given), []
+    known = {n: sizes(n) for n, source in enumerate(sources) if len(source) and looks_normalised(source)}
+    unsized = [
+        (n, image) for n in known for image in distinct(sources[n].objects.image).tolist() if not known[n][image]
+    ]
+    if not unsized:
+        for n, own in known.items():
+            if sources[n].reading.normalised is None:
                 warnings.append(
-                    f"{short_name(table.source)}: every coordinate is between 0 and 1, so they were read as normalised "
+                    f"{sources[n].reading.name}: every coordinate is between 0 and 1, so they were read as normalised "
                     "and scaled by the image sizes. --coordinates normalised or pixels says which they are."
                 )
-            table.corners = table.corners * np.tile([size or (0, 0) for size in known[n]], 2)[table.image]
-            table.areas, table.stated_areas, table.normalised = boxes.areas(table.corners), None, True
-        return warnings
-    if len(fractional) == sum(map(bool, map(len, tables))):
-        for n in fractional:
-            tables[n].in_fractions = tables[n].normalised = True
-        return []
-    table, missing = tables[fractional[0]], unsized[fractional[0]][0]
-    image = table.images[missing].shown
+            sources[n] = _in_pixels(sources[n], own)
+        return sources, warnings
+    if all(n in known or not len(source) for n, source in enumerate(sources)):
+        for n in known:
+            sources[n] = sources[n].with_reading(in_fractions=True, normalised=True)
+        return sources, []
+    source = sources[unsized[0][0]]
+    image, is_certain = source.objects.images[unsized[0][1]].shown, source.reading.normalised
     problem = (
-        f"{short_name(table.source)} {'has' if table.normalised else 'seems to have'} normalised coordinates (0 to 1) "
-        f"and the other input has pixels, but the size of {f'image {image}' if image else 'the image'} is unknown. "
+        f"{source.reading.name} {'has' if is_certain else 'seems to have'} normalised coordinates (0 to 1) and the "
+        f"other input has pixels, but the size of {f'image {image}' if image else 'the image'} is unknown. "
         "Give --images DIR"
     )
-    if table.normalised:
+    if is_certain:
         raise InputError(f"{problem}, the folder of the photographs.")
-    return [f"{problem}, or --coordinates pixels if they are pixels too. They were compared as they are."]
+    return sources, [f"{problem}, or --coordinates pixels if they are pixels too. They were compared as they are."]
+
+
+def _in_pixels(source: Source, sizes: list[Size]) -> Source:
+    factors = np.tile([size or (0, 0) for size in sizes], 2)[source.objects.image]
+    source = source.with_objects(boxes=Boxes(source.objects.corners * factors), stated_areas=None)
+    return source.with_reading(normalised=True)

@@ -10,11 +10,10 @@ from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from iou_cli.errors import InputError
+from iou_cli.options.running import Progress, RunOptions
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
-Progress = Callable[[int, int], None]  # items done, items in all
+Outcome = TypeVar("Outcome")
 
 # An item quicker than this spends so much of its time in Python that threads gain little on it.
 _QUICK_ITEM_SECONDS = 0.0005
@@ -33,18 +32,18 @@ class Executor:
     scheduler: str | None = None
     progress: Progress | None = None
 
-    def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise InputError(f"--workers is {self.workers}; it must be at least 1.")
+    @staticmethod
+    def of(options: RunOptions) -> "Executor":
+        return Executor(options.workers, options.scheduler, options.progress)
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], portable: bool = False) -> list[Result]:
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item], portable: bool = False) -> list[Outcome]:
         """The results in the order of `items`. Of several failures, the earliest item's is raised.
 
         Only a `portable` function, which can be pickled and has no side effects, ever leaves this process.
         """
-        results: list[Result] = []
+        results: list[Outcome] = []
         workers, helpers = min(self.workers or available_cores(), len(items)), 0
-        batches: Iterator[list[Result]]
+        batches: Iterator[list[Outcome]]
         if portable and self.scheduler is not None:
             from iou_cli.execute.cluster import run_on_cluster
 
@@ -70,7 +69,7 @@ def _split(items: Sequence[Item], workers: int, largest: int) -> list[Sequence[I
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _timed(function: Callable[[Item], Result], items: Sequence[Item]) -> tuple[list[Result], float]:
+def _timed(function: Callable[[Item], Outcome], items: Sequence[Item]) -> tuple[list[Outcome], float]:
     """The results, and the time of the quickest: the first also pays for imports."""
     results, moments = [], [time.perf_counter()]
     for item in items:

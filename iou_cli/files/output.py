@@ -9,6 +9,7 @@ from pathlib import Path
 from iou_cli.errors import InputError, concerning, quoted
 
 Content = bytes | Mapping[str, bytes]  # a file, or a folder's files by name
+
 _unfinished: set[Path] = set()
 
 

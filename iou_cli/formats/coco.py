@@ -9,15 +9,15 @@ import msgspec
 import numpy as np
 
 from iou_cli import kernels
-from iou_cli.arrays import Array, encode_as_met
-from iou_cli.errors import InputError, concerning, counted, quoted
-from iou_cli.files.text import parse_json
-from iou_cli.formats.json_records import record_locator
-from iou_cli.formats.objects import BoxTable, ImageInfo, Label
-from iou_cli.formats.tables.builder import boxes_only, short_name
-from iou_cli.formats.tables.cells import as_id, as_name
-from iou_cli.geometry import rle
-from iou_cli.geometry.boxes import to_corners
+from iou_cli.arrays import Array, encode_as_met, whole_if_possible
+from iou_cli.errors import InputError, concerning, quoted
+from iou_cli.files.json import json_bytes, parse_json
+from iou_cli.files.output import Content
+from iou_cli.formats.base import Format, InputFile
+from iou_cli.formats.json_records import JsonRecords, with_json_original
+from iou_cli.formats.objects import ImageInfo, Label, Objects, Reading, Source, numbered
+from iou_cli.formats.tables.cells import as_id, as_name, image_size
+from iou_cli.geometry.layouts import from_corners
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -44,17 +44,67 @@ class _Truth(msgspec.Struct):
 _TRUTH = msgspec.json.Decoder(_Truth)
 
 
-def read_usual_coco(data: bytes, source: str) -> BoxTable | None:
-    """None where the file is anything but plain box results or plain truth."""
-    if data[:80].lstrip().startswith(b"["):
-        if (columns := kernels.scan_detections(data)) is None:
-            return None
-        table = _table(source, *columns[:3])
-        table.scores, table.fields["score"] = columns[3], "score"
-        return table
+class Coco(Format):
+    name = "coco"
+    extensions = (".json",)
+    writes = "file"
+
+    def recognises(self, file: InputFile) -> bool:
+        return _has_catalogue(file) or {"image_id", "category_id"} <= set(file.first_record)
+
+    def read(self, file: InputFile) -> Source:
+        has_catalogue, source = _has_catalogue(file), None
+        if not file.is_json_lines and "=" not in (file.rules.columns or ""):
+            source = _read_plain_truth(file) if has_catalogue else _read_plain_results(file)
+        if source is not None:
+            return with_json_original(source, file)
+        source = JsonRecords().read(file)
+        return (
+            _with_catalogue(source, file.json.get("images"), file.json.get("categories")) if has_catalogue else source
+        )
+
+    def write(self, objects: Objects) -> Content:
+        """Every id counts from 1, because pycocotools takes an annotation id of 0 for no match."""
+        areas = objects.boxes.areas if objects.stated_areas is None else objects.stated_areas
+        columns = {
+            "id": list(range(1, len(objects) + 1)),
+            "image_id": (objects.image + 1).tolist(),
+            "category_id": (objects.label + 1).tolist(),
+            "bbox": whole_if_possible(from_corners(objects.corners, "xywh")).tolist(),
+            "area": whole_if_possible(areas).tolist(),
+            "iscrowd": objects.flags(objects.crowd).astype(int).tolist(),
+        }
+        if objects.masks is not None:
+            columns["segmentation"] = objects.masks.as_coco()
+        images = [(info.shown, *(info.size or (0, 0))) for info in objects.images]
+        return json_bytes(
+            {
+                "info": {"description": "Boxes from masks"},
+                "images": [
+                    {"id": n, "file_name": name, "width": w, "height": h} for n, (name, w, h) in enumerate(images, 1)
+                ],
+                "categories": [{"id": n, "name": label.shown} for n, label in enumerate(objects.labels, 1)],
+                "annotations": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+            }
+        )
+
+
+def _has_catalogue(file: InputFile) -> bool:
+    return "annotations" in file.json_keys and ("images" in file.json_keys or "categories" in file.json_keys)
+
+
+def _read_plain_results(file: InputFile) -> Source | None:
+    columns = kernels.scan_detections(file.utf8)
+    if columns is None:
+        return None
+    source = _from_columns(file.path, *columns[:3]).with_objects(scores=columns[3])
+    return source.with_reading(fields={**source.reading.fields, "score": "score"})
+
+
+def _read_plain_truth(file: InputFile) -> Source | None:
     try:
-        with concerning(source):
-            truth = parse_json(data, _TRUTH)
+        with concerning(file.path):
+            truth = parse_json(file.utf8, _TRUTH)
         records = truth.annotations
         images, labels, areas, crowd = (
             np.fromiter(map(attrgetter(name), records), kind, len(records))
@@ -63,104 +113,67 @@ def read_usual_coco(data: bytes, source: str) -> BoxTable | None:
     except (msgspec.ValidationError, OverflowError):
         return None
     numbers = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), records)), np.float64, 4 * len(records))
-    table = _table(source, images, labels, numbers.reshape(-1, 4))
-    table.stated_areas, table.crowd = areas, crowd
-    table.segmentations = [record.segmentation for record in records]
-    return with_catalogue(table, truth.images, truth.categories)
+    source = _from_columns(file.path, images, labels, numbers.reshape(-1, 4))
+    source = source.with_objects(stated_areas=areas, crowd=crowd, segmentations=[each.segmentation for each in records])
+    return _with_catalogue(source, truth.images, truth.categories)
 
 
-def _table(source: str, image_ids: Array, category_ids: Array, numbers: Array) -> BoxTable:
-    table = boxes_only(source, "coco-results", numbers, "xywh", False, record_locator(source))
-    (images, table.image), (labels, table.label) = encode_as_met(image_ids), encode_as_met(category_ids)
-    table.images = [ImageInfo(id=str(each)) for each in images.tolist()]
-    table.labels, table.label_kind = [Label(each, None) for each in labels.tolist()], "id"
-    table.fields = {"bbox": "bbox", "image_id": "image_id", "label_id": "category_id"}
-    return table
+def _from_columns(path: str, image_ids: Array, category_ids: Array, numbers: Array) -> Source:
+    (images, image), (labels, label) = encode_as_met(image_ids), encode_as_met(category_ids)
+    fields = {"bbox": "bbox", "image_id": "image_id", "label_id": "category_id"}
+    reading = Reading(path, "coco-results", numbered(path, "record"), "xywh", label_kind="id", fields=fields)
+    return Source(Objects.of_boxes(numbers, "xywh", reading.locate), reading).with_objects(
+        image=image,
+        images=[ImageInfo(id=str(each)) for each in images.tolist()],
+        label=label,
+        labels=[Label(each, None) for each in labels.tolist()],
+    )
 
 
-def has_catalogue(document: Any) -> bool:
-    return isinstance(document, dict) and "annotations" in document and bool({"images", "categories"} & set(document))
+def _with_catalogue(source: Source, images: Any, categories: Any) -> Source:
+    """With the images and classes that a COCO file lists, used or not."""
+    source, objects, path = source.with_reading(format="coco"), source.objects, source.reading.path
+    if images or (images == [] and not len(source)):
+        infos = [_image_info(entry) for entry in _entries(images, "images", path)]
+        used = [info.id for info in objects.images]
+        image = _positions(source, objects.image, used, [info.id for info in infos], "images")
+        source = source.with_objects(image=image, images=infos)
+    if not categories:
+        return source
+    entries = _entries(categories, "categories", path)
+    ids = [as_name(entry["id"]) for entry in entries]
+    if objects.labels:
+        used = [str(label.shown if label.id is None else label.id) for label in objects.labels]
+        source = source.with_objects(label=_positions(source, objects.label, used, list(ids), "categories"))
+    elif len(source) and len(ids) > 1:
+        raise InputError(f"{path}: the annotations have no category_id. Add it.")
+    labels = [
+        Label(as_id(own), as_name(entry.get("name")) or (None if as_id(own) is not None else own))
+        for own, entry in zip(ids, entries, strict=True)
+    ]
+    return source.with_objects(labels=labels).with_reading(label_kind="id", declares_labels=True)
 
 
-def with_catalogue(table: BoxTable, images: Any, categories: Any) -> BoxTable:
-    """Give the table the images and classes that a COCO file lists, used or not."""
-    table.format = "coco"
-    if images or (images == [] and not len(table)):
-        infos = [_image_info(entry) for entry in _entries(images, "images", table.source)]
-        table.image = _positions(table, table.image, [i.id for i in table.images], [i.id for i in infos], "images")
-        table.images = infos
-    if categories:
-        entries = _entries(categories, "categories", table.source)
-        ids = [as_name(entry["id"]) for entry in entries]
-        used = [str(label.shown if label.id is None else label.id) for label in table.labels]
-        if used:
-            table.label = _positions(table, table.label, used, ids, "categories")
-        elif len(table) and len(ids) > 1:
-            raise InputError(f"{table.source}: the annotations have no category_id. Add it.")
-        table.labels = [
-            Label(as_id(own), as_name(entry.get("name")) or (None if as_id(own) is not None else own))
-            for own, entry in zip(ids, entries, strict=True)
-        ]
-        table.label_kind, table.declares_labels = "id", True
-    return table
-
-
-def _entries(entries: Any, key: str, source: str) -> list[dict[str, Any]]:
+def _entries(entries: Any, key: str, path: str) -> list[dict[str, Any]]:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) and "id" in entry for entry in entries):
-        raise InputError(f"{source}: `{key}` must be a list of objects, each with an id.")
+        raise InputError(f"{path}: `{key}` must be a list of objects, each with an id.")
     seen: set[str] = set()
     for own_id in (as_name(entry["id"]) for entry in entries):
         if own_id in seen:
-            raise InputError(f"{source}: two entries of `{key}` have the id {quoted(own_id)}. Give each its own.")
+            raise InputError(f"{path}: two entries of `{key}` have the id {quoted(own_id)}. Give each its own.")
         seen.add(own_id)
     return entries
 
 
 def _image_info(entry: dict[str, Any]) -> ImageInfo:
-    sides = [n if type(n) is int else as_id(as_name(n)) or 0 for n in (entry.get("width"), entry.get("height"))]
-    size = (sides[0], sides[1]) if min(sides) > 0 else None
+    size = image_size(entry.get("width"), entry.get("height"))
     return ImageInfo(as_name(entry.get("file_name")) or None, as_name(entry["id"]), size)
 
 
-def _positions(table: BoxTable, codes: Array, used: list[Any], listed_ids: list[Any], key: str) -> Array:
+def _positions(source: Source, codes: Array, used: list[str | None], listed_ids: list[str | None], key: str) -> Array:
     position = {own_id: index for index, own_id in enumerate(listed_ids)}
     found = np.array([position.get(own_id, -1) for own_id in used], np.int64)[codes]
     if (found < 0).any():
         row = int(found.argmin())
-        raise InputError(f"{table.locate(row)}: `{key}` has no entry with the id {used[codes[row]]}. Add it.")
+        raise InputError(f"{source.reading.locate(row)}: `{key}` has no entry with the id {used[codes[row]]}. Add it.")
     return found
-
-
-def read_masks(table: BoxTable, sizes: list[tuple[float, float] | None]) -> rle.Masks:
-    """The table's segmentations, checked. `sizes` gives (width, height) for each of its images."""
-    if len(table) and table.segmentations is None:
-        raise InputError(f"{table.source} has no `segmentation`, so there are no masks to score. Use --type box.")
-    shapes = [size and (int(size[1]), int(size[0])) for size in sizes]
-    rles, degenerate = [], []
-    for row, (segmentation, image) in enumerate(zip(table.segmentations or [], table.image.tolist(), strict=True)):
-        try:
-            content = parse_json(bytes(segmentation)) if isinstance(segmentation, msgspec.Raw) else segmentation
-            mask, dropped = rle.from_segmentation(content, shapes[image])
-        except InputError as error:
-            raise InputError(f"{table.locate(row)}: {error}") from None
-        rles.append(mask)
-        degenerate += [row] * bool(dropped)
-    masks = rle.measure(rles, table.locate)
-    if degenerate and len(degenerate) == len(rles) > 1 and not masks.areas.any():
-        raise InputError(f"{table.source}: every `segmentation` is empty. Use --type box.")
-    if degenerate:
-        table.warnings.append(
-            f"{short_name(table.source)}: {counted(len(degenerate), 'segmentation')} with a polygon of fewer than "
-            f"three points (first in record {degenerate[0] + 1}). Such a polygon was read as an empty mask."
-        )
-    return masks
-
-
-def with_boxes(table: BoxTable) -> BoxTable:
-    """Where the file has only segmentations, their boxes."""
-    if not table.has_boxes:
-        masks = read_masks(table, [info.size for info in table.images])
-        numbers = rle.bounding_boxes(masks)
-        table.corners, table.areas = to_corners(numbers, "xywh"), numbers[:, 2] * numbers[:, 3]
-        table.mask_areas, table.has_boxes = masks.areas, True
-    return table

@@ -8,10 +8,11 @@ from typing import Any
 import msgspec
 
 from iou_cli.errors import InputError, concerning, listed, quoted
-from iou_cli.files.text import parse_json
-from iou_cli.formats.objects import BoxOptions, BoxTable, ImageInfo
+from iou_cli.files.json import parse_json, parse_json_lines
+from iou_cli.formats.base import BoxRules, Format, InputFile
+from iou_cli.formats.objects import ImageInfo, Original, Reading, Source, numbered
 from iou_cli.formats.tables.builder import TableBuilder
-from iou_cli.formats.tables.cells import NumberReader, as_name
+from iou_cli.formats.tables.cells import as_name
 from iou_cli.formats.tables.fields import bare_fields, find_fields, plain
 
 _LIST_KEYS = ("boxes", "bboxes", "annotations", "detections", "predictions", "results", "objects", "data")
@@ -29,28 +30,6 @@ class _Block:
     items: list[Any]
     parallel: dict[str, list[Any]] = field(default_factory=dict)
     shared: dict[str, Any] = field(default_factory=dict)
-
-
-def is_json_lines(data: bytes) -> bool:
-    end = data.find(b"\n")
-    return (
-        end > 0
-        and data[max(end - 80, 0) : end].rstrip()[-1:] in (b"]", b"}")
-        and (data[end : end + 80].lstrip()[:1] in (b"[", b"{"))
-    )
-
-
-def parse_document(data: bytes, by_line: bool, decoder: msgspec.json.Decoder[Any] | None = None) -> Any:
-    if not by_line:
-        return parse_json(data, decoder)
-    document = []
-    for number, line in enumerate(data.splitlines(), 1):
-        if line.strip():
-            try:
-                document.append(parse_json(line, decoder))
-            except InputError as error:
-                raise InputError(f"line {number}: {str(error).removeprefix('line 1, ')}") from None
-    return document
 
 
 def _list_key(holder: Any) -> str | None:
@@ -117,36 +96,65 @@ def _flatten(blocks: list[_Block]) -> list[dict[str, Any]]:
     return records
 
 
-def _with_corners_lifted(record: dict[str, Any], nested: str) -> dict[str, Any]:
+def _with_corners_lifted(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Where the corners are in an object of their own, as in "box": {"xmin": ...}, its fields join the record's."""
+    for key, value in records[0].items() if records else ():
+        fields = find_fields(list(value)) if isinstance(value, dict) else None
+        if fields and fields.layout:
+            return [_lifted(record, key) for record in records]
+    return records
+
+
+def _lifted(record: dict[str, Any], nested: str) -> dict[str, Any]:
     inner = record.get(nested)
     return {key: value for key, value in record.items() if key != nested} | inner if isinstance(inner, dict) else record
 
 
-def read_records(document: Any, source: str, options: BoxOptions, format_name: str) -> BoxTable:
-    with concerning(source):
-        blocks = _find_blocks(document, {})
-        records = _flatten(blocks)
-        nested = (key for key, value in records[0].items() if isinstance(value, dict)) if records else iter(())
-        if key := next((key for key in nested if (inner := find_fields(list(records[0][key]))) and inner.layout), None):
-            records = [_with_corners_lifted(record, key) for record in records]
-        keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
-        fields = find_fields(["box" if key == _BARE else key for key in keys], options.columns)
-        if records and fields is None:
-            raise InputError(
-                f"no box was found in records with the keys {listed(map(quoted, keys), 8)}. Name the corners "
-                "x1,y1,x2,y2 or x,y,w,h, give a `bbox`, or rename with --columns, as in x1=left_edge."
-            )
-    if _BARE in keys:
-        options = BoxOptions(options.box_format or "xyxy")
-    builder = TableBuilder(source, fields or bare_fields(4), options, record_locator(source), NumberReader())
-    if fields:
-        builder.add({at: [record.get(keys[at]) for record in records] for at in fields.used}, len(records))
-    table = builder.finish("coco-results" if fields and fields.is_coco else format_name)
+class JsonRecords(Format):
+    name = "json"
+    extensions = (".json", ".jsonl")
+
+    def recognises(self, file: InputFile) -> bool:
+        return file.syntax == "json"
+
+    def read(self, file: InputFile) -> Source:
+        document = file.json
+        with concerning(file.path):
+            blocks = _find_blocks(document, {})
+            records = _with_corners_lifted(_flatten(blocks))
+            keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
+            fields = find_fields(["box" if key == _BARE else key for key in keys], file.rules.columns)
+            if records and fields is None:
+                raise InputError(
+                    f"no box was found in records with the keys {listed(map(quoted, keys), 8)}. Name the corners "
+                    "x1,y1,x2,y2 or x,y,w,h, give a `bbox`, or rename with --columns, as in x1=left_edge."
+                )
+        name = "json-lines" if file.is_json_lines else "json"
+        reading = Reading(
+            file.path, "coco-results" if fields and fields.is_coco else name, numbered(file.path, "record")
+        )
+        # Bare numbers need no warning that they were taken as xyxy: the summary says so.
+        rules = BoxRules(file.rules.box_format or "xyxy") if _BARE in keys else file.rules
+        builder = TableBuilder(reading, fields or bare_fields(4), rules)
+        if fields:
+            builder.add({at: [record.get(keys[at]) for record in records] for at in fields.used}, len(records))
+        return with_json_original(_with_empty_images(builder.finish(), blocks), file)
+
+
+def with_json_original(source: Source, file: InputFile) -> Source:
+    if not file.rules.keep_original:
+        return source
+    score_key = source.reading.fields.get("score")
+    return source.with_reading(original=_JsonOriginal(file.utf8, file.is_json_lines, score_key, file.rules.encoding))
+
+
+def _with_empty_images(source: Source, blocks: list[_Block]) -> Source:
     empty = [_image_of(block.shared) for block in blocks if not block.items]
-    if empty := [info for info in empty if info.shown is not None]:
-        known = {info.shown for info in table.images}
-        table.images = (table.images if records else []) + [info for info in empty if info.shown not in known]
-    return table
+    if all(info.shown is None for info in empty):
+        return source
+    known = {None, *(info.shown for info in source.objects.images)}
+    filled = source.objects.images if len(source) else []
+    return source.with_objects(images=[*filled, *(info for info in empty if info.shown not in known)])
 
 
 def _image_of(shared: dict[str, Any]) -> ImageInfo:
@@ -156,21 +164,20 @@ def _image_of(shared: dict[str, Any]) -> ImageInfo:
     return ImageInfo(name, own_id)
 
 
-def record_locator(source: str) -> Any:
-    return lambda row: f"{source}, record {row + 1}"
-
-
 def _record_a_line(records: list[Any]) -> bytes:
     lines = [msgspec.json.format(msgspec.json.encode(record), indent=-1) for record in records]
     return b"[\n" + b",\n".join(lines) + b"\n]\n" if lines else b"[]\n"
 
 
 @dataclass
-class JsonOriginal:
+class _JsonOriginal(Original):
     data: bytes
     by_line: bool
     score_key: str | None
     encoding: str
+
+    def _parsed(self, decoder: msgspec.json.Decoder[Any] | None = None) -> Any:
+        return parse_json_lines(self.data, decoder) if self.by_line else parse_json(self.data, decoder)
 
     def _unopened_records(self) -> list[Any] | None:
         """If the file is one list of records, as large ones are, the text of each."""
@@ -183,7 +190,7 @@ class JsonOriginal:
         if items := self._unopened_records():
             records = _flatten([_Block([msgspec.json.decode(items[row]) for row in rows])])
         else:
-            every = _flatten(_find_blocks(parse_document(self.data, self.by_line), {}))
+            every = _flatten(_find_blocks(self._parsed(), {}))
             records = [every[row] for row in rows]
         return [{key: value for key, value in record.items() if key != _BARE} for record in records]
 
@@ -198,7 +205,7 @@ class JsonOriginal:
         return text if self.encoding == "utf-8" else text.decode().encode(self.encoding)
 
     def _rewritten_document(self, rows: list[int], new_scores: Mapping[int, float]) -> bytes:
-        document = parse_document(self.data, self.by_line, _VERBATIM)
+        document = self._parsed(_VERBATIM)
         blocks = _find_blocks(document, {})
         homes = [(number, index) for number, block in enumerate(blocks) for index in range(len(block.items))]
         kept: list[list[int]] = [[] for _ in blocks]

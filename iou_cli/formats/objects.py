@@ -1,37 +1,34 @@
-"""The one shape that every box reader produces."""
+"""What every reader gives: an immutable table of objects, and beside it the record of how they were read."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from iou_cli.arrays import Array
-from iou_cli.errors import require_choice
-from iou_cli.geometry.boxes import LAYOUTS
+from iou_cli.errors import InputError
+from iou_cli.files.output import Content
+from iou_cli.files.text import portable_text
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.layouts import checked_corners
+from iou_cli.geometry.masks import RunMasks
 
-COORDINATES = ("auto", "pixels", "normalised")
+Locator: TypeAlias = Callable[[int], str]  # names a row's place in its file. It must pickle, so it is no lambda.
+
+NAMED_REMEDY = "Fix it, or check that the fields hold what their names say (--box-format applies to bare numbers only)."
 
 
-@dataclass(frozen=True)
-class BoxOptions:
-    box_format: str | None = None
-    columns: str | None = None
-    names: Mapping[int, str] | None = None
-    coordinates: str = "auto"
-    encoding: str = "utf-8"
-    with_masks: bool = False
-    keep_original: bool = False
-
-    def __post_init__(self) -> None:
-        require_choice("--box-format", self.box_format or "xyxy", LAYOUTS)
-        require_choice("--coordinates", self.coordinates, COORDINATES)
+Size: TypeAlias = tuple[float, float] | None  # width and height, where they are known
 
 
 class ImageInfo(NamedTuple):
     name: str | None = None  # a file name
     id: str | None = None
-    size: tuple[float, float] | None = None  # width, height
+    size: Size = None
     alias: str | None = None  # a second file name that it may go by
 
     @property
@@ -48,49 +45,51 @@ class Label(NamedTuple):
         return str(self.id) if self.name is None else self.name
 
 
-class Original(Protocol):
-    """The input as it was, so that NMS can hand rows back untouched."""
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """Each array and list has one entry for each object, except `images` and `labels`, which those index."""
 
-    def records(self, rows: list[int]) -> list[dict[str, Any]]:
-        """The rows' own fields, for JSON."""
-
-    def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> bytes | dict[str, bytes]:
-        """The input with only `rows`, in that order; for a folder, its files by name."""
-
-
-@dataclass(eq=False)
-class BoxTable:
-    source: str  # for messages
-    format: str
-    corners: Array
-    areas: Array  # of the boxes; width times height to the bit where the file gives those
+    boxes: Boxes
     image: Array
-    images: list[ImageInfo]  # those without boxes too; a single blank one where the file names none
+    images: Sequence[ImageInfo]  # those without objects too; a single blank one where the file names none
     label: Array
-    labels: list[Label]  # empty where the file has none
-    locate: Callable[[int], str]
-    layout: str = "xyxy"
-    bare: bool = False  # the layout comes from --box-format, not from names in the file
-    label_kind: str = "text"  # or "id" (COCO's category ids) or "index" (positions in a list of names)
+    labels: Sequence[Label] = ()  # empty where the file has none
     scores: Array | None = None
     crowd: Array | None = None
     difficult: Array | None = None
     stated_areas: Array | None = None  # NaN where a row has none
     mask_areas: Array | None = None  # where the boxes were taken from masks
-    normalised: bool | None = None  # None: the format does not say
-    in_fractions: bool = False  # normalised, and not scaled to pixels for want of sizes
-    has_boxes: bool = True  # false where there are only segmentations
-    segmentations: list[Any] | None = None
-    declares_labels: bool = False  # `labels` lists every class, used or not
-    named_by_file: bool = False  # its one image has no name but the file's own
-    object_names: list[Any] | None = None  # a mask's labels, layers or files; otherwise rows are numbered
-    original: Original | None = None
-    fields: dict[str, str] = field(default_factory=dict)  # which field played which part
-    files: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    segmentations: Sequence[Any] | None = None  # polygons or RLE, as COCO writes them, not yet checked
+    masks: RunMasks | None = None
+    names: Sequence[int | str] | None = None  # a mask's labels, layers or files; otherwise rows are numbered
+
+    def __post_init__(self) -> None:
+        for column in (self.corners, *vars(self).values()):
+            if isinstance(column, np.ndarray):
+                column.flags.writeable = False
+
+    @staticmethod
+    def of_boxes(numbers: Array, layout: str, locate: Locator, remedy: str = NAMED_REMEDY) -> "Objects":
+        """Checked boxes, from (N, 4) numbers in `layout`, on one nameless image and without labels."""
+        corners = checked_corners(numbers, layout, locate, remedy)
+        areas = numbers[:, 2] * numbers[:, 3] if layout == "xywh" else None
+        zeros = np.zeros(len(corners), np.int64)
+        return Objects(Boxes(corners, areas), zeros, [ImageInfo()], zeros)
 
     def __len__(self) -> int:
-        return len(self.corners)
+        return len(self.image)
+
+    def __getitem__(self, rows: Array) -> "Objects":
+        """The objects at these positions, with all the images and labels."""
+        changes: dict[str, Any] = {}
+        for name, column in vars(self).items():
+            if column is not None and name not in ("images", "labels"):
+                changes[name] = [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
+        return replace(self, **changes)
+
+    @property
+    def corners(self) -> Array:
+        return self.boxes.bounds
 
     @property
     def names_images(self) -> bool:
@@ -105,17 +104,119 @@ class BoxTable:
     @property
     def placeholders(self) -> Array:
         """The blank rows that are no object. One with a score is a detection, however useless."""
-        if self.segmentations is not None and self.format != "masks":
+        if self.segmentations is not None:
             return np.zeros(len(self), bool)
         return self.blank if self.scores is None else self.blank & ~(self.scores > 0)
 
     def names_of(self, rows: Array) -> list[Any]:
-        return rows.tolist() if self.object_names is None else [self.object_names[row] for row in rows]
+        return rows.tolist() if self.names is None else [self.names[row] for row in rows]
 
-    def flags(self, which: Array | None) -> Array:
-        return np.zeros(len(self), bool) if which is None else which
+    def flags(self, column: Array | None) -> Array:
+        return np.zeros(len(self), bool) if column is None else column
+
+
+class Original(ABC):
+    """The input as it was, so that NMS can hand rows back untouched."""
+
+    is_csv = False
+    names_corners = True  # false where `records` leaves the box out
+
+    @abstractmethod
+    def records(self, rows: list[int]) -> list[dict[str, Any]]:
+        """The rows' own fields, for JSON."""
+
+    @abstractmethod
+    def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> Content:
+        """The input with only `rows`, in that order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    path: str  # as the user gave it
+    format: str
+    locate: Locator
+    layout: str = "xyxy"
+    bare: bool = False  # the layout comes from --box-format, not from names in the file
+    by_position: bool = False  # the columns have no header, so --columns can say what they are
+    typed: bool = False  # one box, from the command line
+    from_pixels: bool = False
+    has_boxes: bool = True  # false where there are only segmentations
+    normalised: bool | None = None  # None: the format does not say
+    in_fractions: bool = False  # normalised, and not scaled to pixels for want of sizes
+    # "id" is a key such as COCO's category_id, and "index" a position in a list of names.
+    label_kind: Literal["text", "id", "index"] = "text"
+    declares_labels: bool = False  # `labels` lists every class, used or not
+    classes_without_instances: tuple[str, ...] = ()  # regions such as the sky, which no detector is asked to find
+    named_by_file: bool = False  # its one image has no name but the file's own
+    original: Original | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)  # which field played which part
+    files: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """For warnings. They go into results, which must not depend on where the files lie."""
+        return portable_text(PurePath(self.path).name or self.path)
+
+
+class PlainRows(Original):
+    """Stands in for the original where a format does not keep it."""
+
+    names_corners = False
+
+    def __init__(self, objects: Objects, reading: Reading) -> None:
+        self.objects, self.format = objects, reading.format
+
+    def records(self, rows: list[int]) -> list[dict[str, Any]]:
+        objects = self.objects
+        records: list[dict[str, Any]] = [{} for _ in rows]
+        for record, row in zip(records, rows, strict=True):
+            if objects.names_images:
+                record["image"] = objects.images[objects.image[row]].shown
+            if objects.labels:
+                record["label"] = objects.labels[objects.label[row]].shown
+        return records
+
+    def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> Content:
+        raise InputError(f"{self.format} files cannot be written back. Give --format csv or --format json.")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    objects: Objects
+    reading: Reading
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    @property
+    def original(self) -> Original:
+        return self.reading.original or PlainRows(self.objects, self.reading)
+
+    def with_objects(self, **changes: Any) -> "Source":
+        return Source(replace(self.objects, **changes), self.reading)
+
+    def with_reading(self, **changes: Any) -> "Source":
+        return Source(self.objects, replace(self.reading, **changes))
+
+    def warned(self, *warnings: str) -> "Source":
+        return self.with_reading(warnings=(*self.reading.warnings, *warnings)) if warnings else self
 
     def settings(self) -> dict[str, Any]:
-        coordinates = "normalised" if self.normalised else "pixels"
-        layout = {"box_format": self.layout, "bare": self.bare and len(self) > 0}
-        return {"format": self.format} | layout | {"coordinates": coordinates, "fields": self.fields}
+        reading = self.reading
+        return {
+            "format": reading.format,
+            "box_format": reading.layout,
+            "bare": reading.bare and len(self) > 0,
+            "coordinates": "normalised" if reading.normalised else "pixels",
+            "fields": dict(reading.fields),
+        }
+
+
+def numbered(path: str, noun: str, numbers: Sequence[int] | None = None) -> Locator:
+    """Names row 0 as "PATH, NOUN 1". `numbers` has each row's 0-based place, where that is not the row itself."""
+    return partial(_numbered, path, noun, numbers)
+
+
+def _numbered(path: str, noun: str, numbers: Sequence[int] | None, row: int) -> str:
+    return f"{path}, {noun} {1 + (row if numbers is None else numbers[row])}"

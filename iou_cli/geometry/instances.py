@@ -1,17 +1,22 @@
-"""The objects of a mask as horizontal runs of pixels. Boxes, areas and overlaps are sums over runs."""
+"""Finding the objects of one image, as runs along its rows. Boxes and areas are sums over those runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from iou_cli.arrays import Array, encode, expand_ranges, merge_counts, prefix_sums, stable_order, sum_by
+from iou_cli.arrays import (
+    Array,
+    encode,
+    expand_ranges,
+    row_blocks,
+    sum_by,
+    unpaired,
+)
 from iou_cli.errors import InputError
-from iou_cli.geometry.boxes import area_overlap, row_blocks
-from iou_cli.geometry.pairs import Pairs
+from iou_cli.geometry.masks import RunMasks
 
 BLOCK_PIXELS = 2**22
-_BLOCK_RUN_PAIRS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class Instances:
         np.minimum.at(y1, self.owner, self.row)
         np.maximum.at(x2, self.owner, self.right)
         np.maximum.at(y2, self.owner, self.row + 1)
-        return np.stack([x1, y1, x2, y2], axis=1) * (x2 > 0)[:, None]
+        return np.where((x2 > 0)[:, None], np.stack([x1, y1, x2, y2], axis=1), 0)
 
     def select(self, wanted: Array) -> "Instances":
         """The objects where the boolean `wanted` is true."""
@@ -49,14 +54,30 @@ class Instances:
         owner = (np.cumsum(wanted) - 1)[self.owner[runs]]
         return Instances(self.shape, self.ids[wanted], owner, self.row[runs], self.left[runs], self.right[runs])
 
+    def renamed(self, ids: Array) -> "Instances":
+        """For the objects of `from_labels`: each takes its new id, and those with equal ids become one."""
+        if np.array_equal(ids, self.ids):
+            return self
+        merged, position = encode(ids)
+        owner = position[self.owner]
+        continues = np.zeros(len(owner), bool)
+        continues[1:] = (owner[1:] == owner[:-1]) & (self.row[1:] == self.row[:-1]) & (self.left[1:] == self.right[:-1])
+        heads, tails = ~continues, ~np.roll(continues, -1)
+        return Instances(self.shape, merged, owner[heads], self.row[heads], self.left[heads], self.right[tails])
+
+    def as_masks(self) -> RunMasks:
+        """Down a column, an object turns on or off wherever one of its rows differs from the row above."""
+        height, width = self.shape
+        line = (self.owner * (height + 1) + self.row) * (width + 1)
+        ends = [line + step + x for step in (0, width + 1) for x in (self.left, self.right)]
+        line, x = np.divmod(unpaired(np.concatenate(ends)), width + 1)
+        stretch, column = expand_ranges(x[::2], x[1::2])
+        owner, row = np.divmod(line[::2], height + 1)
+        return RunMasks.from_edges(np.tile(self.shape, (len(self), 1)), owner[stretch], column * height + row[stretch])
+
     def or_blank(self) -> "Instances":
         """One blank object with id 0 in place of none, so that a blank mask is accounted for."""
         return self if len(self) else replace(self, ids=np.zeros(1, np.int64))
-
-    def spans(self) -> tuple[Array, Array]:
-        """The runs on one axis, with a gap between rows so that widened runs cannot wrap around."""
-        origin = self.row * (self.shape[1] + 2)
-        return origin + self.left, origin + self.right
 
 
 def from_labels(pixels: Array, background: int | None = 0) -> Instances:
@@ -122,7 +143,8 @@ def split_components(instances: Instances, connectivity: int) -> Instances:
         return instances
     # Each object gets a stretch of the axis to itself, so only its own runs can touch.
     offset = instances.owner * (pitch * (instances.shape[0] + 1))
-    starts, ends = (span + offset for span in instances.spans())
+    origin = offset + instances.row * pitch  # with a gap between rows, so that widened runs cannot wrap around
+    starts, ends = origin + instances.left, origin + instances.right
     order = np.argsort(starts)
     starts, ends = starts[order], ends[order]
     reach = 1 if connectivity == 8 else 0
@@ -131,54 +153,10 @@ def split_components(instances: Instances, connectivity: int) -> Instances:
     )
     links = coo_array((np.ones(len(upper), bool), (upper, lower)), (runs, runs))
     region = np.empty(runs, np.int64)
-    first_runs = np.unique(found := connected_components(links, directed=False)[1], return_index=True)[1]
+    _, found = connected_components(links, directed=False)
+    _, first_runs = np.unique(found, return_index=True)
     region[order] = found
     blank = np.flatnonzero(instances.areas() == 0)
     sources = np.concatenate([instances.owner[order[first_runs]], blank])
     ranking = np.lexsort((np.concatenate([first_runs, blank]), sources))
     return replace(instances, ids=instances.ids[sources[ranking]], owner=np.argsort(ranking)[region])
-
-
-def mask_overlaps(a: Instances, b: Instances, metric: str) -> Pairs:
-    """`metric` of every two objects that share a pixel, in reading order."""
-    if a.shape != b.shape:
-        raise InputError(
-            f"the masks are {size_text(a.shape)} and {size_text(b.shape)} (width x height); "
-            "they must be the same size to be compared pixel by pixel."
-        )
-    (starts_a, ends_a), (starts_b, ends_b) = a.spans(), b.spans()
-    keys = shared = np.empty(0, np.int64)
-
-    def add(runs_a: Array, runs_b: Array) -> None:
-        nonlocal keys, shared
-        lengths = np.minimum(ends_a[runs_a], ends_b[runs_b]) - np.maximum(starts_a[runs_a], starts_b[runs_b])
-        new_keys = a.owner[runs_a] * len(b) + b.owner[runs_b]
-        keys, shared = merge_counts(np.concatenate([keys, new_keys]), np.concatenate([shared, lengths]))
-
-    # Two runs overlap exactly when one starts inside the other.
-    for runs_a, runs_b in _starting_within(starts_a, ends_a, starts_b):
-        add(runs_a, runs_b)
-    for runs_b, runs_a in _starting_within(starts_b + 1, ends_b, starts_a):
-        add(runs_a, runs_b)
-    rows, columns = np.divmod(keys, max(len(b), 1))
-    return Pairs(rows, columns, area_overlap(shared, a.areas()[rows], b.areas()[columns], metric))
-
-
-def _starting_within(lows: Array, highs: Array, starts: Array) -> Iterator[tuple[Array, Array]]:
-    order = stable_order(starts)
-    first, last = np.searchsorted(starts[order], lows), np.searchsorted(starts[order], highs)
-    totals = prefix_sums(last - first)
-    cuts = np.searchsorted(totals, np.arange(0, totals[-1], _BLOCK_RUN_PAIRS)).tolist()
-    for begin, end in zip(cuts, [*cuts[1:], len(lows)], strict=False):
-        ranges, members = expand_ranges(first[begin:end], last[begin:end])
-        yield ranges + begin, order[members]
-
-
-def dense(pairs: Pairs, rows: int, columns: int) -> Array:
-    matrix = np.zeros((rows, columns))
-    matrix[pairs.rows, pairs.columns] = pairs.values
-    return matrix
-
-
-def size_text(shape: Sequence[int]) -> str:
-    return f"{shape[1]}x{shape[0]}"

@@ -7,7 +7,16 @@ import os
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # the twins give the compiled functions their types
+    from iou_cli.kernels.boxes import fill_iou as fill_iou
+    from iou_cli.kernels.boxes import overlapping_pairs as overlapping_pairs
+    from iou_cli.kernels.boxes import suppress as suppress
+    from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
+    from iou_cli.kernels.detections import scan_detections as scan_detections
+    from iou_cli.kernels.matching import match as match
+    from iou_cli.kernels.png import png_samples as png_samples
 
 _HOMES = {
     "png_samples": "png",

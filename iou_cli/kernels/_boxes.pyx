@@ -1,7 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """The IoU matrix, and NMS and sparse overlaps on a tree of bounding boxes.
 
-The arithmetic follows `core/boxes.py` operation for operation, so that the twins agree to the bit.
+The arithmetic follows `formulas.py` operation for operation, so that the twins agree to the bit.
 """
 
 from libc.float cimport DBL_MIN

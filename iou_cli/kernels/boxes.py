@@ -1,12 +1,13 @@
 """Box loops in NumPy: the twins of `_boxes.pyx`, with a sweep along x in place of its tree."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
-from iou_cli.arrays import Array
-from iou_cli.geometry.boxes import area_overlap, intersections, overlap, row_blocks
+from iou_cli.arrays import Array, row_blocks
+from iou_cli.kernels.formulas import area_overlap, box_intersections, box_overlap
 
 # Corners, areas, and the order and bounds of their groups.
 Grouped = tuple[Array, Array, Array, Array]
@@ -14,7 +15,7 @@ Grouped = tuple[Array, Array, Array, Array]
 
 def fill_iou(a: Array, b: Array, out: Array) -> None:
     for block in row_blocks(len(a), len(b)):
-        out[block] = overlap(a[block, None], b, "iou")
+        out[block] = box_overlap(a[block, None], b, "iou")
 
 
 class _Sweep:
@@ -47,7 +48,7 @@ def overlapping_pairs(
             columns = np.sort(sweep.near(corners_a[rows, 0].min(), corners_a[rows, 2].max()))
             if not len(columns) or total > limit:
                 continue
-            shared = intersections(corners_a[rows, None], corners_b[columns])
+            shared = box_intersections(corners_a[rows, None], corners_b[columns])
             values = area_overlap(shared, area_a[rows, None], area_b[columns], metric)
             best_value[rows] = values.max(axis=1)
             best_column[rows] = columns[values.argmax(axis=1)] * (best_value[rows] > 0)
@@ -70,8 +71,12 @@ def suppress(
     scores: Array,
     by: Array,
     overlap_with: Array,
+    measure: Callable[[Array, int], Array] | None = None,
 ) -> None:
-    """NMS within each group of `order`, whose rows rise. It updates `scores`, `by` and `overlap_with`."""
+    """NMS within each group of `order`, whose rows rise. It updates `scores`, `by` and `overlap_with`.
+
+    For shapes other than boxes, `corners` are their bounds and `measure` gives the overlap of some rows with one.
+    """
     for begin, end in pairwise(bounds.tolist()):
         if end - begin < 2:
             continue
@@ -84,7 +89,7 @@ def suppress(
             near = near[waiting[near] > -math.inf]
             if not len(near):
                 continue
-            values = overlap(boxes[near], boxes[best], metric)
+            values = measure(rows[near], rows[best]) if measure else box_overlap(boxes[near], boxes[best], metric)
             hit = values > (0 if method == "soft-gaussian" else threshold)
             near, values = near[hit], values[hit]
             if method != "hard":

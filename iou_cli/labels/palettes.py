@@ -6,16 +6,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from iou_cli.errors import InputError, concerning, quoted
-from iou_cli.files.text import parse_json, read_text
-from iou_cli.labels.lists import (
-    HEX_COLOUR,
-    ID_HEADINGS,
-    INTEGER,
-    NAME_HEADINGS,
-    read_colour,
-    split_rows,
-    whole_number,
-)
+from iou_cli.files.json import parse_json
+from iou_cli.files.text import read_text
+from iou_cli.labels.class_lists import ID_HEADINGS, INTEGER, NAME_HEADINGS, split_rows, whole_number
+from iou_cli.labels.maps import HEX_COLOUR, read_colour
 from iou_cli.labels.rules import Palette
 from iou_cli.measure.counts import check_class_count
 

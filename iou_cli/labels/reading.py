@@ -1,97 +1,80 @@
-"""From options as users give them to the rules that the core applies."""
+"""From the label options, as users give them, to the rules that the resolver applies."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from iou_cli.dataset.mask_objects import ObjectRules
-from iou_cli.errors import require_choice
-from iou_cli.files.text import portable_text
-from iou_cli.formats.masks.reader import MaskOptions
-from iou_cli.jobs.two_inputs import PerInput, for_each_input
-from iou_cli.labels.lists import (
-    ClassesOption,
-    LabelsOption,
-    MapOption,
-    PathLike,
-    names_a_file,
-    read_classes,
-    read_ignore,
-    read_map,
-)
+from iou_cli.errors import InputError, require_choice
+from iou_cli.labels.class_lists import names_a_file, read_classes
+from iou_cli.labels.maps import HEX_COLOUR, read_label, read_map
 from iou_cli.labels.palettes import read_palette
 from iou_cli.labels.presets import load_preset
-from iou_cli.labels.rules import LabelRules, SideRules
+from iou_cli.labels.rules import LabelRules, Preset, SideRules
+from iou_cli.measure.counts import VOID
+from iou_cli.options.declare import as_list, for_input
+from iou_cli.options.reading import LabelOptions, LabelsOption
 
 
-def label_rules(
-    *,
-    classes: ClassesOption | None = None,
-    ignore: LabelsOption | None = None,
-    exclude: LabelsOption = (),
-    dataset: str | None = None,
-    palette: PathLike | None = None,
-    unknown_colours: str = "error",
-    maps: tuple[MapOption | None, MapOption | None] = (None, None),
-    schemes: tuple[str | None, str | None] = (None, None),
-    cutoff: PerInput[float] = None,
-    reduce_zero_label: bool = False,
-    binary: bool = False,
-    encoding: str = "utf-8",
-) -> LabelRules:
-    require_choice("--unknown-colours", unknown_colours, ("error", "ignore"))
-    preset = None if dataset is None else load_preset(dataset)
-    declared = None if classes is None else read_classes(classes, encoding)
-    own_palette = None if palette is None else read_palette(Path(palette), encoding, declared)
-    colours = own_palette or (preset.palette if preset else None)
-    names = declared or (colours.names if colours else {})
-    truth, pred = (
-        SideRules(None if given is None else read_map(given, names, flag, encoding), scheme, level)
-        for given, flag, scheme, level in zip(
-            maps, ("--truth-map", "--pred-map"), schemes, for_each_input(cutoff, "--cutoff"), strict=True
-        )
+def label_rules(options: LabelOptions, roles: tuple[str, str] = ("truth", "prediction")) -> LabelRules:
+    """It reads the files that the options name. `roles` is what messages call the two inputs."""
+    encoding = options.encoding_of(0)
+    preset = None if options.dataset is None else load_preset(options.dataset)
+    declared = None if options.classes is None else read_classes(options.classes, encoding)
+    palette = None if options.palette is None else read_palette(Path(options.palette), encoding, declared)
+    truth = SideRules(
+        roles[0], "--truth", None, options.truth_ids, for_input(options.cutoff, 0), options.reduce_zero_label
     )
-    excluded = [exclude] if isinstance(exclude, str) or not isinstance(exclude, Iterable) else exclude
-    return LabelRules(
+    pred = SideRules(roles[1], "--pred", None, options.pred_ids, for_input(options.cutoff, 1))
+    rules = LabelRules(
+        truth,
+        pred,
         classes=declared,
-        ignore=None if ignore is None else read_ignore(ignore, names, colours),
-        exclude=tuple(portable_text(str(each)) for each in excluded),
-        truth=truth,
-        pred=pred,
-        reduce_zero_label=reduce_zero_label,
-        binary=binary,
-        palette=own_palette,
+        binary=options.binary,
+        palette=palette,
         preset=preset,
-        ignore_unknown_colours=unknown_colours == "ignore",
+        ignore_unknown_colours=options.unknown_colours == "ignore",
     )
+    sides = []
+    for side, given in ((truth, options.truth_map), (pred, options.pred_map)):
+        if side.scheme is not None:
+            if preset is None:
+                raise InputError(f"{side.flag}-ids picks one of a data set's id schemes, so it needs --dataset.")
+            require_choice(f"{side.flag}-ids for {preset.name}", side.scheme, preset.schemes)
+        if given is not None:
+            side = replace(side, label_map=read_map(given, rules.declared_classes or {}, f"{side.flag}-map", encoding))
+        sides.append(side)
+    rules = replace(rules, truth=sides[0], pred=sides[1])
+    return rules if options.ignore is None else _ignoring(rules, options.ignore)
 
 
-def object_rules(
-    reading: MaskOptions,
-    *,
-    binary: bool = False,
-    ignore: LabelsOption = (),
-    components: bool = False,
-    connectivity: int = 8,
-    min_area: int = 0,
-    dataset: str | None = None,
-    palette: PathLike | None = None,
-    unknown_colours: str = "error",
-    encoding: str = "utf-8",
-) -> ObjectRules:
-    require_choice("--connectivity", connectivity, (4, 8))
-    named = label_rules(dataset=dataset, palette=palette, unknown_colours=unknown_colours, encoding=encoding)
-    return ObjectRules(
-        reading=reading,
-        binary=binary,
-        ignore=read_ignore(ignore, named.declared_classes or {}),
-        connectivity=connectivity if components else None,
-        min_area=min_area,
-        palette=named.palette,
-        preset=named.preset,
-        ignore_unknown_colours=named.ignore_unknown_colours,
-    )
+def _ignoring(rules: LabelRules, given: LabelsOption) -> LabelRules:
+    values = [part for each in as_list(given) for part in (each.split(",") if isinstance(each, str) else [each])]
+    if any(isinstance(value, str) and value.lower() == "none" for value in values):
+        if len(values) > 1:
+            raise InputError("--ignore none cannot be given together with values to ignore.")
+        return replace(rules, ignore=())
+    numbers, colours = set(), set()
+    for value in values:
+        label = read_label(value, rules.declared_classes or {}, "--ignore")
+        if not HEX_COLOUR.fullmatch(str(value).strip()):
+            numbers |= _classes_stored_as(label, rules.preset) or {label}
+        elif rules.colours and rules.colours.class_of.get(label, VOID) != VOID:
+            numbers.add(rules.colours.class_of[label])
+        else:
+            colours.add(label)
+    return replace(rules, ignore=tuple(sorted(numbers)), ignored_colours=tuple(sorted(colours)))
 
 
-def files_among(*options: object) -> list[str]:
-    """The options that name files, which are inputs too."""
-    return [str(option) for option in options if names_a_file(option)]
+def _classes_stored_as(number: int, preset: Preset | None) -> set[int]:
+    """A number that is no class id, such as Cityscapes' label id 26, stands for the class that is stored so.
+
+    The first number past the classes does not, because models commonly write it for void.
+    """
+    if preset is None or 0 <= number <= len(preset.palette.names):
+        return set()
+    return {scheme.get(number, VOID) for scheme in preset.schemes.values()} - {VOID}
+
+
+def label_files(options: LabelOptions) -> list[str]:
+    """The files that the options name, which are inputs too."""
+    named = [str(each) for each in (options.classes, options.truth_map, options.pred_map) if names_a_file(each)]
+    return named if options.palette is None else [*named, str(options.palette)]

@@ -1,21 +1,24 @@
 """What stored values mean: the user's label options, colour tables and data set presets."""
 
-import math
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from iou_cli.errors import InputError, require_choice
+from iou_cli.files.image_names import stem_of
 
 DEFAULT_IGNORE = 255
 LabelMap = Mapping[int, int]  # stored value -> class id, or VOID
 
 
+# rgb-grey has three equal channels, and fractions have been cut into 0 and 1.
+EncodingKind = Literal["grey", "palette", "colour", "rgb-grey", "fractions", "stack"]
+
+
 class Encoding(NamedTuple):
     """How one file stores its labels."""
 
-    # grey, palette, colour, rgb-grey (equal channels), fractions (already cut into 0 and 1) or stack
-    kind: str = "grey"
+    kind: EncodingKind = "grey"
     palette: bytes | None = None
     lossy: bool = False
     dropped_alpha: bool = False
@@ -26,11 +29,12 @@ class Palette:
     names: Mapping[int, str]
     class_of: LabelMap  # by colour id
     caveat: str | None = None  # a warning for whoever reads colours with it
+    void_lookalike: tuple[int, str] | None = None  # a class's colour that ignored truth has too, and the warning
 
 
 @dataclass(frozen=True)
 class Preset:
-    """A data set's definition, from formats/presets/NAME.toml."""
+    """A data set's definition, from presets/NAME.toml."""
 
     name: str
     palette: Palette
@@ -38,43 +42,58 @@ class Preset:
     schemes: Mapping[str, LabelMap]  # the ways its classes are numbered, the usual one for predictions first
     truth_schemes: tuple[str, ...]
     suffixes: Mapping[str, str]  # file name endings by preference, and the scheme that each implies, if any
+    instance_suffixes: Mapping[str, str]  # the same, for files of class x `instance_divisor` + instance
     frame_pattern: str | None
     truth_folder: str | None
     background: int | None
-    instance_suffix: str | None
     instance_divisor: int | None
-    first_instance_class: int | None
-    classless_folder: str | None
+    first_instance_class: int
+    classless_folder: str | None  # a folder whose masks number the instances and name no class
+
+    def suffix_of(self, name: str) -> str | None:
+        stem = stem_of(name)
+        return next((each for each in (*self.instance_suffixes, *self.suffixes) if stem.endswith(each)), None)
+
+    def holds_no_classes(self, path: str) -> bool:
+        return os.path.basename(os.path.dirname(path)) == self.classless_folder
 
 
 @dataclass(frozen=True)
 class SideRules:
+    """The rules that may differ between two inputs."""
+
+    role: str  # what messages call this input
+    flag: str  # how its own flags start: --truth or --pred
     label_map: LabelMap | None = None
     scheme: str | None = None
     cutoff: float | None = None
+    reduce_zero_label: bool = False
+    suffix: str | None = None  # the preset's file name ending that its files have
+
+    @property
+    def is_truth(self) -> bool:
+        return self.flag == "--truth"
 
 
 @dataclass(frozen=True)
 class LabelRules:
+    truth: SideRules
+    pred: SideRules
     classes: Mapping[int, str] | None = None
     ignore: tuple[int, ...] | None = None  # None: the default
-    exclude: tuple[str, ...] = ()
-    truth: SideRules = field(default_factory=SideRules)
-    pred: SideRules = field(default_factory=SideRules)
-    reduce_zero_label: bool = False
+    ignored_colours: tuple[int, ...] = ()  # those typed as #rrggbb that no palette names
+    ignores_255: bool = True  # what the default is
     binary: bool = False
     palette: Palette | None = None
     preset: Preset | None = None
     ignore_unknown_colours: bool = False
 
-    def __post_init__(self) -> None:
-        check_binarising(self.binary, self.truth.cutoff, bool(self.preset or self.palette))
-        check_binarising(self.binary, self.pred.cutoff, bool(self.preset or self.palette))
-        for flag, side in (("--truth-ids", self.truth), ("--pred-ids", self.pred)):
-            if side.scheme is not None:
-                if self.preset is None:
-                    raise InputError(f"{flag} picks one of a data set's id schemes, so it needs --dataset.")
-                require_choice(f"{flag} for {self.preset.name}", side.scheme, self.preset.schemes)
+    def for_files(self, truth_name: str, pred_name: str) -> "LabelRules":
+        """With what the name of a file of each input says about its ids."""
+        if self.preset is None:
+            return self
+        truth = replace(self.truth, suffix=self.preset.suffix_of(truth_name))
+        return replace(self, truth=truth, pred=replace(self.pred, suffix=self.preset.suffix_of(pred_name)))
 
     @property
     def binarises(self) -> bool:
@@ -89,25 +108,23 @@ class LabelRules:
         return self.classes or (self.colours.names if self.colours else None)
 
     @property
+    def background(self) -> int | None:
+        """The class that is no object."""
+        if self.preset:
+            return self.preset.background
+        return self.palette.class_of.get(0) if self.palette else 0
+
+    @property
     def any_given(self) -> bool:
         """Whether the user has said anything about what the values mean."""
         said = (self.declared_classes, self.ignore, self.truth.label_map, self.pred.label_map)
-        return self.binarises or self.reduce_zero_label or any(option is not None for option in said)
+        return self.binarises or self.truth.reduce_zero_label or any(each is not None for each in said)
 
     @property
     def ignored(self) -> tuple[int, ...]:
-        if self.preset and self.ignore != ():
+        if self.preset and (self.ignore != () or self.ignored_colours):
             return tuple(sorted({*self.preset.ignore, *(self.ignore or ())}))
         if self.ignore is None:
-            return () if self.binarises else (DEFAULT_IGNORE,)
+            return (DEFAULT_IGNORE,) if self.ignores_255 and not self.binarises else ()
         # After the shift, 0 is the first real class.
-        return tuple(sorted(set(self.ignore) - ({0} if self.reduce_zero_label else set())))
-
-
-def check_binarising(binary: bool, cutoff: float | None, names_classes: bool) -> None:
-    if cutoff is not None and not math.isfinite(cutoff):
-        raise InputError("--cutoff must be a finite number.")
-    if binary and cutoff is not None:
-        raise InputError("--binary and --cutoff both say what foreground is. Give one of them.")
-    if names_classes and (binary or cutoff is not None):
-        raise InputError("--binary and --cutoff leave two labels, so they cannot be used with --dataset or --palette.")
+        return tuple(each for each in self.ignore if each != 0 or not self.truth.reduce_zero_label)

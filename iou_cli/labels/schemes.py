@@ -1,73 +1,111 @@
-"""Which of a data set's id schemes each side uses, decided over the whole data set."""
+"""Which of a data set's id schemes each input uses."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
+from typing import TypeAlias
 
 import numpy as np
 
-from iou_cli.arrays import Array, encode
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError, listed
-from iou_cli.labels.colours import Side
-from iou_cli.labels.rules import LabelMap, LabelRules, Preset, SideRules
-from iou_cli.measure.counts import VOID, CountTable
+from iou_cli.labels.resolver import Resolver
+from iou_cli.labels.rules import Preset, SideRules
+from iou_cli.labels.stored import StoredValues, apply_map, labels_in
+from iou_cli.measure.counts import VOID, CountTable, PairCounts
 
-FLAGS = {"truth": "--truth-ids", "prediction": "--pred-ids"}
-
-
-def apply_map(values: Array, label_map: LabelMap) -> Array:
-    """All replacements happen at once, so two labels can swap. Other values stay."""
-    stored, codes = encode(values)
-    return np.array([label_map.get(value, value) for value in stored.tolist()], np.int64)[codes]
+Choice: TypeAlias = tuple[str | None, ...]  # a scheme for each input
 
 
-def apply_schemes(truth: Side, pred: Side, table: CountTable, rules: LabelRules) -> tuple[list[str | None], list[str]]:
-    """Renumber both sides to the preset's class ids. Returns the two schemes, and warnings for any guess."""
-    preset = rules.preset
-    assert preset
-    # With --reduce-zero-label or a map, the user has said how that side is numbered.
-    truth_options = _fitting(truth, rules.truth, preset, preset.truth_schemes, rules.ignored, rules.reduce_zero_label)
-    pred_options = _fitting(pred, rules.pred, preset, tuple(preset.schemes), rules.ignored, False)
-    totals = CountTable(table.images, table.image, truth.values, pred.values, table.pixels).totals()
+def candidate_schemes(resolver: Resolver, preset: Preset) -> list[str | None]:
+    """The schemes that the options and the file names leave open, the likeliest first. None keeps the values."""
+    side, named = resolver.side, _named_scheme(resolver.side, preset)
+    # With --reduce-zero-label or a map, the user has said how the input is numbered.
+    if resolver.class_of_colour is not None or side.label_map is not None or side.reduce_zero_label:
+        return [None]
+    if side.scheme:
+        return [side.scheme]
+    if side.is_truth:
+        return [named] if named else list(preset.truth_schemes)
+    # A model's files often borrow the truth's names, so their values may overrule the name.
+    return list(dict.fromkeys([named, *preset.schemes] if named else preset.schemes))
 
-    def classes(values: Array, scheme: str | None) -> Array:
-        return values if scheme is None else apply_map(values, preset.schemes[scheme])
 
-    accuracy, clean = {}, []
-    for choice in product(truth_options, pred_options):
-        true, predicted = classes(totals.truth, choice[0]), classes(totals.pred, choice[1])
-        valid = (true != VOID) & ~np.isin(true, rules.ignored)
+def _named_scheme(side: SideRules, preset: Preset) -> str | None:
+    return {**preset.suffixes, **preset.instance_suffixes}.get(side.suffix or "") or None
+
+
+def choose_schemes(
+    resolvers: Sequence[Resolver], tables: Sequence[StoredValues], preset: Preset, pixels: Array | None
+) -> tuple[list[Resolver], list[str]]:
+    """The resolvers with their schemes, and a warning for each guess. The arguments are as for `decide`."""
+    fitting = [_fitting(resolver, stored, preset) for resolver, stored in zip(resolvers, tables, strict=True)]
+    plausible: list[Choice] = list(product(*fitting))
+    choice = plausible[0]
+    if pixels is not None and len(plausible) > 1:
+        labels = [resolver.labels(stored) for resolver, stored in zip(resolvers, tables, strict=True)]
+        totals = CountTable(1, np.zeros(len(pixels), np.int64), labels[0], labels[1], pixels).totals()
+        choice, plausible = _by_agreement(plausible, resolvers, totals, preset)
+    warnings = []
+    for n, (resolver, schemes) in enumerate(zip(resolvers, fitting, strict=True)):
+        rivals = {each[n] for each in plausible if each[:n] + each[n + 1 :] == choice[:n] + choice[n + 1 :]}
+        if len(schemes) > 1 and rivals != {choice[n]} and choice[n] != _named_scheme(resolver.side, preset):
+            warnings.append(
+                f"The {resolver.side.role}'s values fit more than one of {preset.name}'s id schemes "
+                f"({', '.join(map(str, schemes))}). They were read as {choice[n]} ids; "
+                f"{resolver.side.flag}-ids SCHEME forces one."
+            )
+    chosen = [
+        replace(
+            resolver, scheme=scheme, numbers_instances=bool(scheme) and _numbers_instances(resolver, stored, preset)
+        )
+        for resolver, scheme, stored in zip(resolvers, choice, tables, strict=True)
+    ]
+    return chosen, warnings
+
+
+def _numbers_instances(resolver: Resolver, stored: StoredValues, preset: Preset) -> bool:
+    has_numbers = (resolver.without_instance_numbers(stored.values) != stored.values).any()
+    return resolver.side.suffix in preset.instance_suffixes or bool(has_numbers)
+
+
+def _by_agreement(
+    choices: list[Choice], resolvers: Sequence[Resolver], totals: PairCounts, preset: Preset
+) -> tuple[Choice, list[Choice]]:
+    """The best choice, and those under which the model never predicts void."""
+    accuracy, plausible = {}, []
+    for choice in choices:
+        true, predicted = (
+            labels if scheme is None else apply_map(resolver.without_instance_numbers(labels), preset.schemes[scheme])
+            for resolver, scheme, labels in zip(resolvers, choice, (totals.truth, totals.pred), strict=True)
+        )
+        valid = (true != VOID) & ~np.isin(true, resolvers[0].rules.ignored)
         accuracy[choice] = totals.pixels[valid & (true == predicted)].sum() / max(totals.pixels[valid].sum(), 1)
         if not (valid & (predicted == VOID) & (totals.pred != VOID)).any():
-            clean.append(choice)
-    # A scheme under which the model predicts void is unlikely. Agreement overrules that only when it is stark.
-    choice = clean[0] if clean else next(iter(accuracy))
-    best = max(accuracy, key=accuracy.__getitem__)
-    if accuracy[best] >= 0.5 and accuracy[best] > 2 * accuracy[choice]:
-        choice = best
-    warnings = []
-    for index, (side, options) in enumerate(((truth, truth_options), (pred, pred_options))):
-        rivals = {each[index] for each in clean if each[1 - index] == choice[1 - index]}
-        if len(options) > 1 and rivals != {choice[index]}:
-            warnings.append(
-                f"The {side.role}'s values fit more than one of {preset.name}'s id schemes "
-                f"({', '.join(map(str, options))}). They were read as {choice[index]} ids; "
-                f"{FLAGS[side.role]} SCHEME forces one."
-            )
-        side.values = classes(side.values, choice[index])
-    return list(choice), warnings
+            plausible.append(choice)
+    # Agreement overrules the first plausible choice only when it is stark.
+    usual, best = (plausible or choices)[0], max(accuracy, key=accuracy.__getitem__)
+    is_stark = accuracy[best] >= 0.5 and accuracy[best] > 2 * accuracy[usual]
+    return best if is_stark else usual, plausible
 
 
-def _fitting(
-    side: Side, rules: SideRules, preset: Preset, schemes: tuple[str, ...], ignored: tuple[int, ...], reduced: bool
-) -> list[str | None]:
-    if side.is_classes or rules.label_map is not None or reduced:
+def _fitting(resolver: Resolver, stored: StoredValues, preset: Preset) -> list[str | None]:
+    candidates = [name for name in candidate_schemes(resolver, preset) if name]
+    if not candidates:
         return [None]
-    candidates = (rules.scheme,) if rules.scheme else schemes
-    strays = {name: side.seen() - {*preset.schemes[name], *ignored} for name in candidates}
+    labels = resolver.labels(stored)
+    ids = resolver.without_instance_numbers(labels)
+    strays = {}
+    for name in candidates:
+        is_known = np.isin(ids, [*preset.schemes[name], *resolver.rules.ignored, VOID])
+        classes = apply_map(ids, preset.schemes[name])
+        has_no_instances = (classes != VOID) & (classes < preset.first_instance_class)
+        strays[name] = labels_in(labels[~is_known | ((ids != labels) & has_no_instances)])
     if all(strays.values()):
-        name = min(strays, key=lambda name: len(strays[name]))
+        name, flag = min(strays, key=lambda each: len(strays[each])), resolver.side.flag
         raise InputError(
-            f"{side.file_holding(np.isin(side.values, list(strays[name])))}: the {side.role} holds "
+            f"{stored.file_holding(np.isin(labels, list(strays[name])))}: the {resolver.side.role} holds "
             f"{listed(sorted(strays[name]))}, which {preset.name}'s {name} ids do not include. Check --dataset and "
-            f"{FLAGS[side.role]}, or relabel with {FLAGS[side.role].replace('ids', 'map')}."
+            f"{flag}-ids, or leave those values out with --ignore."
         )
     return [name for name in candidates if not strays[name]]

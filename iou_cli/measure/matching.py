@@ -10,7 +10,6 @@ from iou_cli.arrays import Array, falling_order, prefix_sums, rank_in_group, sta
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.measure.curves import Ranking
 
-PROTOCOLS = ("coco", "voc", "voc07")
 COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
 COCO_CAPS = (1, 10, 100)
 # Both ends belong to a range, as in pycocotools.
@@ -18,7 +17,7 @@ SIZE_RANGES = {"small": (0.0, 32.0**2), "medium": (32.0**2, 96.0**2), "large": (
 
 
 @dataclass(frozen=True, eq=False)
-class Objects:
+class Members:
     """One side's objects, in file order. Images are numbered in the order that breaks tied scores."""
 
     image: Array
@@ -42,7 +41,7 @@ class Matcher:
     """
 
     def __init__(
-        self, truth: Objects, found: Objects, scores: Array, overlaps: Pairs, optional: Array, classes: int, coco: bool
+        self, truth: Members, found: Members, scores: Array, overlaps: Pairs, optional: Array, classes: int, coco: bool
     ) -> None:
         self.optional = optional
         order = stable_order(found.image)

@@ -3,45 +3,20 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from iou_cli import kernels
 from iou_cli.arrays import Array, falling_order, rank_in_group, stable_order, starts_group
-from iou_cli.errors import InputError, require_choice, require_fraction
+from iou_cli.geometry.base import Geometry
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.kernels import boxes as general_loops
+from iou_cli.kernels.formulas import area_overlap
+from iou_cli.options.operations import SuppressionOptions
 
-METHODS = ("hard", "soft-linear", "soft-gaussian")
-METRICS = ("iou", "diou", "ioa")
-SOFT_MIN_SCORE = 0.001
 _GROUPS_A_BATCH = 1024
 Mapper = Callable[[Callable[[Array], None], list[Array]], Iterable[None]]
-
-
-@dataclass(frozen=True)
-class NmsRules:
-    threshold: float = 0.5
-    metric: str = "iou"
-    method: str = "hard"
-    sigma: float = 0.5
-    min_score: float | None = None
-    max_detections: int | None = None
-
-    def __post_init__(self) -> None:
-        require_fraction("the threshold", self.threshold)
-        require_choice("the metric", self.metric, METRICS)
-        require_choice("the method", self.method, METHODS)
-        if not 0 < self.sigma < math.inf:
-            raise InputError(f"--sigma is {self.sigma:g}; it must be above 0.")
-        if self.min_score is not None and not math.isfinite(self.min_score):
-            raise InputError("--min-score must be a finite number.")
-        if self.method != "hard" and (self.min_score or 0) < 0:
-            raise InputError("soft NMS shrinks scores toward 0, so --min-score cannot be negative.")
-        if self.max_detections is not None and self.max_detections < 1:
-            raise InputError(f"--max-detections is {self.max_detections}; it must be at least 1.")
-
-    @property
-    def score_floor(self) -> float | None:
-        return SOFT_MIN_SCORE if self.min_score is None and self.method != "hard" else self.min_score
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +31,8 @@ class Suppression:
     over_max_detections: Array
 
 
-def suppress(
-    corners: Array, scores: Array, images: Array, labels: Array, rules: NmsRules, mapper: Mapper = map
+def suppress_duplicates(
+    shapes: Geometry, scores: Array, images: Array, labels: Array, rules: SuppressionOptions, mapper: Mapper = map
 ) -> Suppression:
     """`images` and `labels` are non-negative codes; images come out in the order of theirs.
 
@@ -71,10 +46,17 @@ def suppress(
     bounds = np.append(np.flatnonzero(starts_group(groups[order])), len(order))
     final, by, overlap = scores.copy(), np.full(len(scores), -1, np.int64), np.zeros(len(scores))
     how = rules.metric, rules.method, rules.threshold, rules.sigma, floor
+
+    def measure(rows: Array, best: int) -> Array:
+        shared = shapes.intersections(shapes, rows, np.full(len(rows), best))
+        return area_overlap(shared, shapes.areas[rows], shapes.areas[best], rules.metric)
+
+    # Upright boxes have a compiled loop. Any other shape is measured through its geometry.
+    loop = kernels.suppress if isinstance(shapes, Boxes) else partial(general_loops.suppress, measure=measure)
     # No overlap exceeds 1, and finding that out pair by pair is quadratic where boxes coincide.
     if rules.threshold < 1 or rules.method == "soft-gaussian":
         batches = [bounds[start : start + _GROUPS_A_BATCH + 1] for start in range(0, len(bounds), _GROUPS_A_BATCH)]
-        list(mapper(lambda batch: kernels.suppress(corners, order, batch, *how, final, by, overlap), batches))
+        list(mapper(lambda batch: loop(shapes.bounds, order, batch, *how, final, by, overlap), batches))
     kept = np.flatnonzero(eligible & (by < 0))
     kept = kept[falling_order(final[kept])]
     kept = kept[stable_order(images[kept])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from iou_cli.arrays import Array, best_in_group, ratio, starts_group
 from iou_cli.geometry.pairs import Pairs
-from iou_cli.measure.matching import Matcher, Objects, lowest_overlap
+from iou_cli.measure.matching import Matcher, Members, lowest_overlap
 
 # A detection that overlaps a truth of its class by less than this is not an attempt at it.
 NEAR_MISS_IOU = 0.1
@@ -30,7 +30,7 @@ class Verdicts:
 
 
 def judge(
-    matcher: Matcher, truth: Objects, found: Objects, overlaps: Pairs, threshold: float, cap: float, confident: Array
+    matcher: Matcher, truth: Members, found: Members, overlaps: Pairs, threshold: float, cap: float, confident: Array
 ) -> Verdicts:
     """Matching goes by falling score, so dropping the unconfident afterwards changes no other match."""
     outcome = np.full(len(found), BACKGROUND, np.int8)

@@ -37,7 +37,7 @@ def count_by_image(table: CountTable, classes: int) -> ImageClassCounts:
     true_keys, predicted_keys = true.image * classes + true.truth, predicted.image * classes + predicted.pred
     keys, codes = encode(np.concatenate([true_keys, predicted_keys]))
     true_codes, predicted_codes = codes[: len(true_keys)], codes[len(true_keys) :]
-    tp = sum_by(true_codes, true.pixels * (true.truth == true.pred), len(keys))
+    tp = sum_by(true_codes, np.where(true.truth == true.pred, true.pixels, 0), len(keys))
     fp, fn = sum_by(predicted_codes, predicted.pixels, len(keys)) - tp, sum_by(true_codes, true.pixels, len(keys)) - tp
     return ImageClassCounts(table.images, classes, *np.divmod(keys, max(classes, 1)), tp, fp, fn)
 

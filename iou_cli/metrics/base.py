@@ -1,36 +1,68 @@
-"""What the results of `miou` and `ap` share."""
+"""The interface of a metric. Gates, baselines, intervals and comparisons know a metric only through it."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-import msgspec
+from iou_cli.arrays import Array, ratio
 
-from iou_cli.render.result import Result
-
-
-class Gate(msgspec.Struct, frozen=True):
-    """It passes when `value` is defined and at least `limit`."""
-
-    name: str
-    value: float | None
-    limit: float | None
-    passed: bool
-    baseline: float | None
-    message: str
+# From (draws, images) weights, which say how often each image counts, to (draws, classes) scores.
+Summariser: TypeAlias = Callable[[Array], Array]
+EDITED = "its per-image data does not fit its classes and images, so the result was edited. Write it again."
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ScoredResult(Result):
-    truth_fingerprint: str | None = field(default=None, repr=False)
-    gates: list[Gate] = field(default_factory=list, repr=False)
+class Figure(NamedTuple):
+    """One number that a metric gives."""
+
+    key: str  # in the JSON, in gates, and as an attribute of the result
+    title: str
+    unit: str = ""
+    highest: float = 1  # the lowest is 0
+    lower_is_better: bool = False
+
+    def gain(self, change: float) -> float:
+        """A change, with the sign that makes an improvement positive."""
+        return -change if self.lower_is_better else change
+
+    def with_unit(self, number: str) -> str:
+        return f"{number} {self.unit}" if self.unit else number
+
+
+class Metric(ABC):
+    """What a metric declares. Its result is a `ScoredResult`, whose JSON has the keys named here."""
+
+    name: ClassVar[str]  # also its command
+    figures: ClassVar[tuple[Figure, ...]]  # of the data set. The first is the headline: the mean of `class_figure`.
+    class_figure: ClassVar[Figure]  # in each row of `classes`
+    image_figure: ClassVar[Figure]  # in each row of `images`
+    truth_count: ClassVar[str]  # the key, in a row of `classes`, that is 0 where the truth lacks the class
+    class_identity: ClassVar[Literal["id", "name"]] = "id"  # by which two results' classes are the same
+    # The settings that define the score. Two results that differ in one cannot be compared.
+    defining_settings: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def summariser(self, document: Mapping[str, Any]) -> Summariser:
+        """From the statistics that a result's JSON keeps for each image. Weights of 1 give the result's scores."""
+
+    def why_no_statistics(self, document: Mapping[str, Any]) -> str | None:
+        """For a metric whose results hold their statistics only on request: the remedy, if this one lacks them."""
+        return None
+
+    def comparison_warnings(self, old_settings: Mapping[str, Any], new_settings: Mapping[str, Any]) -> list[str]:
+        return []
 
     @property
-    def passed(self) -> bool:
-        return all(gate.passed for gate in self.gates)
+    def headline(self) -> Figure:
+        return self.figures[0]
 
-    def figures(self) -> dict[str, float | None]:
-        """The data set's scores by JSON key, the headline first."""
-        raise NotImplementedError
 
-    def _attributes(self, *names: str) -> dict[str, Any]:
-        return {name: msgspec.to_builtins(getattr(self, name)) for name in names}
+def ratio_of_sums(image: Array, position: Array, above: Array, below: Array, shape: tuple[int, int]) -> Summariser:
+    """For a class's score that is one sum over the images divided by another.
+
+    Entry n adds `above[n]` and `below[n]` to the class at `position[n]`, once for each time that `image[n]` counts.
+    `shape` is (images, classes).
+    """
+    from scipy.sparse import csr_array
+
+    numerators, denominators = (csr_array((values, (position, image)), shape[::-1]) for values in (above, below))
+    return lambda weights: ratio(numerators @ weights.T, denominators @ weights.T).T

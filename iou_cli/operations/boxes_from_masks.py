@@ -2,105 +2,124 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import Array, distinct, starts_group
-from iou_cli.dataset import mask_sources as mask_boxes
-from iou_cli.dataset.mask_objects import ObjectRules
-from iou_cli.dataset.mask_sources import BoxFinder, MaskImage
-from iou_cli.errors import InputError, require_choice
-from iou_cli.execute import Executor, Progress
+from iou_cli.arrays import Array, distinct, group_heads, starts_group
+from iou_cli.dataset.mask_objects import MaskImage, ObjectRules, list_mask_images
+from iou_cli.dataset.mask_sources import read_mask_source
+from iou_cli.errors import InputError, counted, quoted
+from iou_cli.execute import Executor
+from iou_cli.files.output import Content
 from iou_cli.files.text import portable_text
-from iou_cli.formats.masks.reader import MaskOptions
-from iou_cli.geometry.boxes import LAYOUTS
-from iou_cli.labels.lists import LabelsOption, PathLike
-from iou_cli.labels.reading import object_rules
-from iou_cli.limits import MAX_CLASSES, MAX_PIXELS
+from iou_cli.formats.objects import Label, Objects
+from iou_cli.geometry.layouts import LAYOUTS, from_corners
+from iou_cli.labels.reading import label_files
+from iou_cli.limits import MAX_CLASSES
 from iou_cli.measure.pixels import colour_name
-from iou_cli.results.boxes import BoxesResult
+from iou_cli.options.declare import PathLike, as_list
+from iou_cli.options.operations import BoxesOptions
+from iou_cli.render.csv_text import csv_bytes, csv_cell
+from iou_cli.render.document import Column, Detail, Document, Section, Table, cut_short
+from iou_cli.render.result import SHARED_FORMS, Result
 
 
-def boxes_from_files(
-    paths: PathLike | Sequence[PathLike],
-    *,
-    components: bool = False,
-    connectivity: int = 8,
-    ignore: LabelsOption = (),
-    min_area: int = 0,
-    box_format: str = "xyxy",
-    labels_are: str | None = None,
-    rle: bool = False,
-    dataset: str | None = None,
-    palette: PathLike | None = None,
-    unknown_colours: str = "error",
-    expand_palette: bool = False,
-    binary: bool = False,
-    cutoff: float | None = None,
-    instance_axis: str | None = None,
-    encoding: str = "utf-8",
-    max_pixels: int = MAX_PIXELS,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> BoxesResult:
-    """Tight boxes of the objects in mask files or folders. The keywords are the flags of `iou boxes-from-masks`."""
-    require_choice("--box-format", box_format, LAYOUTS)
-    labels_are = labels_are or ("classes" if components else "instances")
-    require_choice("--labels-are", labels_are, ("instances", "classes"))
-    rules = object_rules(
-        MaskOptions(cutoff, expand_palette, instance_axis, max_pixels),
-        binary=binary,
-        ignore=ignore,
-        components=components,
-        connectivity=connectivity,
-        min_area=min_area,
-        dataset=dataset,
-        palette=palette,
-        unknown_colours=unknown_colours,
-        encoding=encoding,
-    )
-    images, warnings = _list_images([paths] if isinstance(paths, str | os.PathLike) else paths, rules)
-    found = Executor(workers, scheduler, progress).map(BoxFinder(rules, rle), images, portable=True)
-    image, ids, areas = (
-        mask_boxes.image_codes(found),
-        mask_boxes.joined(found, "ids"),
-        mask_boxes.joined(found, "areas"),
-    )
-    classes, component = mask_boxes.class_codes(found, images), None
-    if classes is not None and rules.colours:
-        background = rules.preset.background if rules.preset else rules.colours.class_of.get(0)
-        known = sorted(set(rules.colours.names) - {background}) or sorted(rules.colours.names)
-        category, categories = np.searchsorted(known, classes), [rules.colours.names[each] for each in known]
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BoxesResult(Result):
+    command, is_listing = "boxes-from-masks", True
+
+    objects: Objects  # with a blank row for each blank mask; its labels are the categories of an export
+    component: Array | None
+    is_named: bool  # whether a preset or palette named the labels
+
+    @property
+    def boxes(self) -> list[dict[str, Any]]:
+        columns = self._columns(with_corners=True)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    @property
+    def _areas(self) -> Array:
+        assert self.objects.mask_areas is not None
+        return self.objects.mask_areas.astype(np.int64)
+
+    def _columns(self, rows: slice = slice(None), with_corners: bool = False) -> dict[str, list[Any]]:
+        objects, layout, areas = self.objects, self.settings["box_format"], self._areas[rows].tolist()
+        names = np.array([info.name for info in objects.images], object)
+        columns = {"image": names[objects.image[rows]].tolist(), "id": list((objects.names or [])[rows])}
+        if self.component is not None:
+            columns["component"] = self.component[rows].tolist()
+        if self.is_named:
+            labels = zip(objects.label[rows].tolist(), areas, strict=True)
+            columns["label"] = [objects.labels[label].name if area else None for label, area in labels]
+        for each in dict.fromkeys([layout, "xyxy"] if with_corners else [layout]):
+            columns |= zip(
+                LAYOUTS[each], from_corners(objects.corners[rows].astype(np.int64), each).T.tolist(), strict=True
+            )
+        return columns | {"area": areas}
+
+    def json_keys(self) -> dict[str, Any]:
+        return {"boxes": self.boxes}
+
+    def describe(self, detail: Detail) -> Document:
+        total, blank = len(self.objects), int(np.count_nonzero(self._areas == 0))
+        headline = f"{counted(total - blank, 'box')} from {counted(len(self.objects.images), 'mask')}"
+        columns = [
+            Column(name, ["" if cell is None else str(cell) for cell in cells], is_text=name in ("image", "label"))
+            for name, cells in self._columns(slice(detail.rows)).items()
+        ]
+        listing = Section("boxes", "", [Table(columns), *cut_short(len(columns[0].texts), total, "rows")])
+        return Document(headline + (f", and {blank:,} blank (all zeros)" if blank else ""), sections=[listing])
+
+    def export(self, form: str, detail: Detail) -> Content:
+        if form == "csv":
+            columns = self._columns()
+            for key in {"image", "label"} & set(columns):
+                safe = {name: csv_cell(name) for name in set(columns[key])}
+                columns[key] = [safe[name] for name in columns[key]]
+            return csv_bytes(list(columns), zip(*columns.values(), strict=True))
+        if form in SHARED_FORMS:
+            return super().export(form, detail)
+        from iou_cli.formats.registry import writers
+
+        return writers()[form].write(self.objects[np.flatnonzero(self._areas)])
+
+
+def find_boxes(options: BoxesOptions) -> BoxesResult:
+    labels_are = options.labels_are or ("classes" if options.components else "instances")
+    rules = ObjectRules.of(options, ("input", "input"))[0]
+    images, warnings = _list_images(as_list(options.paths), rules)
+    source, images = read_mask_source("the masks", images, options.rle, Executor.of(options))
+    objects, component = source.objects, None
+    ids, filled = np.array(objects.names, np.int64), ~objects.blank
+    if objects.labels:
+        objects = _without_background(objects, rules.labels.background)
     else:
-        kinds = {each.notes.encoding.kind for each in found}
-        by_label = labels_are == "classes" and "stack" not in kinds
-        category, categories = _categories(ids, areas > 0, by_label, "colour" in kinds)
-    if components:
-        rows = np.arange(len(ids))
-        component = (rows - np.maximum.accumulate(rows * (starts_group(image) | starts_group(ids))) + 1) * (areas > 0)
+        resolvers = [each.resolver for each in images if each.resolver]
+        by_label = labels_are == "classes" and len(resolvers) == len(images)
+        label, names = _categories(ids, filled, by_label, any(each.labels_are_colours for each in resolvers))
+        objects = replace(objects, label=label, labels=[Label(None, name) for name in names])
+    if options.components:
+        group = np.cumsum(starts_group(objects.image) | starts_group(ids))
+        component = np.where(filled, np.arange(len(ids)) - group_heads(group) + 1, 0)
     return BoxesResult(
-        settings={"box_format": box_format, "edges": "half-open", "labels_are": labels_are} | rules.settings(),
-        warnings=warnings + mask_boxes.mask_warnings(images, [each.notes for each in found], rules),
-        inputs=[each.files[0].path for each in images] + ([] if palette is None else [str(palette)]),
-        names=[each.name or "" for each in images],
-        sizes=[each.size for each in found],
-        image=image,
-        ids=ids,
-        corners=mask_boxes.joined(found, "corners"),
-        areas=areas,
+        settings=options.settings(BoxesOptions)
+        | {"edges": "half-open", "labels_are": labels_are}
+        | rules.settings(options),
+        warnings=[*warnings, *source.reading.warnings],
+        inputs=[*source.reading.files, *label_files(options)],
+        objects=objects,
         component=component,
-        category=category * (areas > 0),
-        categories=categories,
-        is_named=classes is not None,
-        crowd=mask_boxes.joined(found, "crowd"),
-        rles=[mask for each in found for mask in each.rles or []] if rle else None,
+        is_named=bool(source.objects.labels),
     )
 
 
 def _list_images(paths: Sequence[PathLike], rules: ObjectRules) -> tuple[list[MaskImage], list[str]]:
-    by_path = {each.files[0].path: each for path in paths for each in mask_boxes.list_mask_images(Path(path), rules)}
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError(f"paths is {quoted(paths)}; each must be text or a path.")
+    by_path = {each.files[0].path: each for path in paths for each in list_mask_images(Path(path), rules, None)}
     if not by_path:
         raise InputError("no mask file or folder was given.")
     images, warnings = list(by_path.values()), []
@@ -111,6 +130,13 @@ def _list_images(paths: Sequence[PathLike], rules: ObjectRules) -> tuple[list[Ma
         ]
         warnings.append("Several inputs have the same name, so images are named from the folder that holds them all.")
     return sorted(images, key=lambda each: each.name or ""), warnings
+
+
+def _without_background(objects: Objects, background: int | None) -> Objects:
+    """The background is a class of the palette, but no category of objects."""
+    kept = [n for n, label in enumerate(objects.labels) if label.id != background] or [0]
+    label = np.searchsorted(kept, objects.label).clip(max=len(kept) - 1)
+    return replace(objects, label=label, labels=[objects.labels[n] for n in kept])
 
 
 def _categories(ids: Array, filled: Array, by_label: bool, are_colours: bool) -> tuple[Array, list[str]]:

@@ -1,71 +1,153 @@
 """`iou nms`: which detections of a file are duplicates?"""
 
+from dataclasses import dataclass, replace
+from typing import Any
+
 import numpy as np
 
 from iou_cli.arrays import encode_as_met
 from iou_cli.dataset.scale import looks_normalised
 from iou_cli.dataset.sources import read_boxes
-from iou_cli.errors import InputError
+from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
-from iou_cli.formats.objects import BoxOptions
-from iou_cli.geometry.boxes import with_last_pixel
-from iou_cli.labels.lists import PathLike
-from iou_cli.measure.nms import NmsRules, suppress
-from iou_cli.results.nms import NmsResult
+from iou_cli.files.output import Content
+from iou_cli.formats.base import BoxRules
+from iou_cli.formats.objects import Source
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.layouts import LAYOUTS, with_last_pixel
+from iou_cli.measure.nms import Suppression, suppress_duplicates
+from iou_cli.options.operations import METRIC_TITLES, NmsOptions, SuppressionOptions
+from iou_cli.render.csv_text import records_as_csv
+from iou_cli.render.document import Column, Detail, Document, Line, Section, Table, cut_short, text_column
+from iou_cli.render.result import Result
 
 
-def nms_from_file(
-    source: PathLike,
-    *,
-    threshold: float = 0.5,
-    method: str = "hard",
-    sigma: float = 0.5,
-    metric: str = "iou",
-    class_agnostic: bool = False,
-    min_score: float | None = None,
-    max_detections: int | None = None,
-    inclusive: bool = False,
-    box_format: str | None = None,
-    columns: str | None = None,
-    encoding: str = "utf-8",
-    workers: int | None = None,
-) -> NmsResult:
-    """Suppress duplicates in a box file or folder. The keywords are the flags of `iou nms`."""
-    rules = NmsRules(threshold, metric, method, sigma, min_score, max_detections)
-    table = read_boxes(source, BoxOptions(box_format, columns, encoding=encoding, keep_original=True))
-    if table.scores is None and len(table):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NmsResult(Result):
+    command, is_listing = "nms", True
+
+    source: Source
+    outcome: Suppression
+
+    @property
+    def kept(self) -> list[int]:
+        return self.outcome.kept.tolist()
+
+    @property
+    def boxes(self) -> list[dict[str, Any]]:
+        """The kept rows' own fields, plus whichever of image, corners and score they do not name."""
+        objects, reading, kept = self.source.objects, self.source.reading, self.outcome.kept
+        records = self.source.original.records(self.kept) if len(kept) else []
+        adds_image = objects.names_images and not {"image", "image_id"} & set(reading.fields)
+        adds_corners, score_key = (
+            reading.bare or not self.source.original.names_corners,
+            reading.fields.get("score", "score"),
+        )
+        columns = (objects.image[kept].tolist(), objects.corners[kept].tolist(), self.outcome.scores[kept].tolist())
+        rows = []
+        for record, image, corners, final in zip(records, *columns, strict=True):
+            row = {"image": objects.images[image].shown} | record if adds_image else record
+            if adds_corners:
+                row |= zip(LAYOUTS["xyxy"], corners, strict=True)
+            rows.append(row | ({score_key: final} if score_key in row else {}) | {"score": final})
+        return rows
+
+    @property
+    def suppressed(self) -> list[dict[str, Any]]:
+        rows = np.flatnonzero(self.outcome.by >= 0)
+        columns = (rows.tolist(), self.outcome.by[rows].tolist(), self.outcome.overlap[rows].tolist())
+        return [{"index": index, "by": by, "iou": iou} for index, by, iou in zip(*columns, strict=True)]
+
+    def json_keys(self) -> dict[str, Any]:
+        return {
+            "kept": self.kept,
+            "boxes": self.boxes,
+            "suppressed": self.suppressed,
+            "below_min_score": self.outcome.below_min_score.tolist(),
+            "over_max_detections": self.outcome.over_max_detections.tolist(),
+        }
+
+    def export(self, form: str, detail: Detail) -> Content:
+        kept, final, stated = self.outcome.kept, self.outcome.scores, self.source.objects.scores
+        if form == "same" or (form == "csv" and self.source.original.is_csv):
+            changed = kept if stated is None else kept[final[kept] != stated[kept]]  # the others keep their spelling
+            return self.source.original.rewrite(
+                self.kept, dict(zip(changed.tolist(), final[changed].tolist(), strict=True))
+            )
+        if form != "csv":
+            return super().export(form, detail)
+        records = self.boxes
+        if "bbox" in self.source.reading.fields:  # a spreadsheet wants a column for each number
+            for record, box in zip(records, self.source.objects.corners[kept].tolist(), strict=True):
+                record.update(zip(LAYOUTS["xyxy"], box, strict=True))
+        return records_as_csv(records, (*LAYOUTS["xyxy"], "score"))
+
+    def describe(self, detail: Detail) -> Document:
+        objects, outcome = self.source.objects, self.outcome
+        removers = outcome.by[outcome.by >= 0]
+        losses = {
+            "suppressed": len(removers),
+            "below the minimum score": len(outcome.below_min_score),
+            "past --max-detections": len(outcome.over_max_detections),
+        }
+        lost = ", ".join(f"{count:,} {why}" for why, count in losses.items() if count) or "none suppressed"
+        kept = outcome.kept[: detail.rows]
+        columns = [Column("row", [str(row) for row in kept])]
+        if objects.names_images:
+            columns.append(text_column("image", (objects.images[image].shown for image in objects.image[kept])))
+        if objects.labels:
+            columns.append(text_column("label", (objects.labels[label].shown for label in objects.label[kept])))
+        for name, values in zip(LAYOUTS["xyxy"], objects.corners[kept].T.tolist(), strict=True):
+            columns.append(Column(name, [f"{value:.10g}" for value in values]))
+        columns.append(Column("score", [f"{value:.6g}" for value in outcome.scores[kept]]))
+        columns.append(Column("suppressed", [str(n) for n in np.bincount(removers, minlength=len(objects))[kept]]))
+        listing = Section("kept", "", [Table(columns), *cut_short(len(kept), len(outcome.kept), "kept boxes")])
+        headline = f"Kept {len(outcome.kept):,} of {counted(len(objects), 'box')}: {lost}"
+        return Document(headline, [Line(self._rule(), "note")], [listing])
+
+    def _rule(self) -> str:
+        settings, objects, metric = self.settings, self.source.objects, METRIC_TITLES[self.settings["metric"]]
+        rule = {
+            "hard": f"A box goes when its {metric} with a better one is above {settings['threshold']:g}",
+            "soft-linear": f"A score is multiplied by 1 - {metric} where that is above {settings['threshold']:g}",
+            "soft-gaussian": f"A score is multiplied by exp(-{metric}^2 / {settings['sigma']}) for each better box",
+        }[settings["method"]]
+        scopes = {"image": objects.names_images, "label": objects.labels and not settings["class_agnostic"]}
+        within = " and ".join(name for name, applies in scopes.items() if applies)
+        layout = f" The numbers were read as {settings['box_format']}." if settings["bare"] else ""
+        return f"{rule}, within each {within}.{layout}" if within else f"{rule}.{layout}"
+
+
+def suppress_file(options: NmsOptions) -> NmsResult:
+    source = read_boxes(options.source, replace(BoxRules.of(options, 0), keep_original=True))
+    objects, path = source.objects, source.reading.path
+    if objects.scores is None and len(source):
         raise InputError(
-            f"{table.source} has no scores, and NMS keeps the best of each cluster. Add a `score` field or a fifth "
+            f"{path} has no scores, and NMS keeps the best of each cluster. Add a `score` field or a fifth "
             "number, or name the field with --columns score=FIELD."
         )
-    warnings = list(table.warnings)
-    if looks_normalised(table):
-        if inclusive:
-            raise InputError(f"{table.source} has normalised coordinates, so --inclusive has no pixel to add.")
-        if metric == "diou":
-            warnings.append("The coordinates are normalised, so DIoU's distances take every image as square.")
-    scores = np.empty(0) if table.scores is None else np.nan_to_num(table.scores)  # only blank rows lack a score
-    labels = np.zeros(len(table), np.int64) if class_agnostic else table.label
-    images = encode_as_met(table.image)[1]  # a COCO file lists its images in an order of its own
-    outcome = suppress(
-        with_last_pixel(table.corners) if inclusive else table.corners,
-        scores,
-        images,
-        labels,
-        rules,
-        Executor(workers).map,
+    if looks_normalised(source):
+        if options.inclusive:
+            raise InputError(f"{path} has normalised coordinates, so --inclusive has no pixel to add.")
+        if options.metric == "diou":
+            source = source.warned("The coordinates are normalised, so DIoU's distances take every image as square.")
+    outcome = suppress_duplicates(
+        Boxes(with_last_pixel(objects.corners)) if options.inclusive else objects.boxes,
+        np.empty(0) if objects.scores is None else np.nan_to_num(objects.scores),  # only blank rows lack a score
+        encode_as_met(objects.image)[1],  # a COCO file lists its images in an order of its own
+        np.zeros(len(objects), np.int64) if options.class_agnostic else objects.label,
+        options,
+        Executor(options.workers).map,
     )
-    settings = {
-        "threshold": threshold,
+    settings = options.settings(SuppressionOptions) | {
         "suppress_when": "overlap > threshold",
-        "metric": metric,
-        "method": method,
-        "sigma": sigma if method == "soft-gaussian" else None,
-        "class_agnostic": class_agnostic,
-        "min_score": rules.score_floor,
-        "max_detections": max_detections,
-        "inclusive": inclusive,
+        "sigma": options.sigma if options.method == "soft-gaussian" else None,
+        "min_score": options.score_floor,
     }
     return NmsResult(
-        settings=settings | table.settings(), warnings=warnings, inputs=table.files, table=table, outcome=outcome
+        settings=settings | source.settings(),
+        warnings=list(source.reading.warnings),
+        inputs=list(source.reading.files),
+        source=source,
+        outcome=outcome,
     )

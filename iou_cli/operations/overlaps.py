@@ -1,98 +1,89 @@
 """`iou overlaps`: how much do the objects of two sources overlap?"""
 
+import math
+import os
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from iou_cli.arrays import split_by
 from iou_cli.dataset.diagnoses import layout_warning
-from iou_cli.dataset.join import display_names, nothing_in_common
-from iou_cli.dataset.mask_objects import Notes, ObjectRules
-from iou_cli.dataset.mask_sources import BoxFinder, MaskImage, list_mask_images, mask_warnings
+from iou_cli.dataset.image_join import ImageJoin, display_names, nothing_in_common
+from iou_cli.dataset.mask_objects import Evidence, MaskImage, ObjectRules, list_mask_images, settle
 from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import list_photos
+from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.sources import holds_masks
-from iou_cli.dataset.two_sources import ImageSet, box_options, join_sources, read_sources, to_common_units
-from iou_cli.errors import InputError, concerning, counted, listed, quoted
-from iou_cli.execute import Executor, Progress
+from iou_cli.dataset.two_sources import ImageSet, join_sources, read_sources
+from iou_cli.errors import InputError, concerning, listed, quoted
+from iou_cli.execute import Executor
 from iou_cli.files.image_names import match_names, stem_of
-from iou_cli.formats.masks.reader import MaskOptions
-from iou_cli.formats.objects import BoxTable, ImageInfo
-from iou_cli.geometry import instances
-from iou_cli.geometry.boxes import AREA_METRICS
-from iou_cli.geometry.pairs import Pairs, check_cells
-from iou_cli.jobs.overlap_cells import OverlapRules
-from iou_cli.jobs.two_inputs import PerInput, for_each_input
-from iou_cli.labels.lists import LabelsOption, PathLike
-from iou_cli.labels.reading import object_rules
-from iou_cli.limits import MAX_MATRIX_CELLS, MAX_PIXELS
-from iou_cli.results.overlaps import ImageOverlaps, OverlapsResult
+from iou_cli.formats.objects import ImageInfo, Source
+from iou_cli.geometry.base import Geometry
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.masks import RunMasks
+from iou_cli.geometry.pairs import Pairs, row_maxima
+from iou_cli.labels.reading import label_files
+from iou_cli.measure.assignment import match_greedily, match_optimally
+from iou_cli.operations.overlap_result import ImageOverlaps, OverlapsResult
+from iou_cli.options.operations import OverlapOptions
 
 # An image's position in each source, or None where that source lacks it.
-Placing = tuple[int | None, int | None]
+Placing: TypeAlias = tuple[int | None, int | None]
 
 
-def overlaps_from_files(
-    a: PathLike,
-    b: PathLike,
-    *,
-    metric: str = "iou",
-    min_iou: float | None = None,
-    match: str | None = None,
-    image: str | None = None,
-    inclusive: bool = False,
-    box_format: PerInput[str] = None,
-    columns: PerInput[str] = None,
-    coordinates: PerInput[str] = None,
-    encoding: PerInput[str] = None,
-    images: PathLike | None = None,
-    stack: bool = False,
-    components: bool = False,
-    connectivity: int = 8,
-    ignore: LabelsOption = (),
-    min_area: int = 0,
-    palette: PathLike | None = None,
-    expand_palette: bool = False,
-    binary: bool = False,
-    cutoff: PerInput[float] = None,
-    instance_axis: PerInput[str] = None,
-    max_pixels: int = MAX_PIXELS,
-    max_cells: int = MAX_MATRIX_CELLS,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> OverlapsResult:
-    """Overlaps of two box or mask sources, image by image. The keywords are the flags of `iou overlaps`."""
-    rules, executor = OverlapRules(metric, min_iou, match, max_cells), Executor(workers, progress=progress)
-    rules.check()
-    options = box_options(box_format, columns, coordinates, encoding)
-    mask_rules = [
-        object_rules(
-            MaskOptions(level, expand_palette, axis, max_pixels),
-            binary=binary,
-            ignore=ignore,
-            components=components,
-            connectivity=connectivity,
-            min_area=min_area,
-            palette=palette,
-        )
-        for level, axis in zip(
-            for_each_input(cutoff, "--cutoff"), for_each_input(instance_axis, "--instance-axis"), strict=True
-        )
-    ]
-    stacking = "folder" if stack else None
-    if holds_masks(a) and holds_masks(b):
-        result = _of_masks((Path(a), Path(b)), mask_rules, stacking, rules, image, executor)
+def measure_overlaps(options: OverlapOptions) -> OverlapsResult:
+    executor, mask_rules = Executor.of(options), ObjectRules.of(options, ("first input", "second input"))
+    stack: Literal["folder"] | None = "folder" if options.stack else None
+    if holds_masks(options.a) and holds_masks(options.b):
+        sides = [list_mask_images(Path(path), mask_rules[n], stack) for n, path in enumerate((options.a, options.b))]
+        result, from_pixels = _of_masks(sides, options, executor), True
     else:
-        tables = read_sources((a, b), options, [BoxFinder(each) for each in mask_rules], stacking, executor)
-        result = _of_boxes(tables, rules, image, inclusive, images)
-    settings: dict[str, Any] = {"metric": metric, "min_iou": min_iou, "match": match}
-    settings |= {"inclusive": inclusive, "stack": stack}
-    if any(side["format"] == "masks" for side in result.settings["inputs"]):
-        settings["masks"] = [each.settings() for each in mask_rules]
-    inputs = result.inputs + ([] if palette is None else [str(palette)])
-    return replace(result, settings=settings | result.settings, inputs=inputs)
+        sources = read_sources((options.a, options.b), options, mask_rules, executor, stack=stack)
+        result, from_pixels = _of_boxes(sources, options), any(each.reading.from_pixels for each in sources)
+    settings = options.settings(OverlapOptions) | {"stack": options.stack}
+    if from_pixels:
+        settings["masks"] = [each.settings(options) for each in mask_rules]
+    return replace(result, settings=settings | result.settings, inputs=result.inputs + label_files(options))
+
+
+def _one_image(
+    name: str | None, names: Sequence[Any], shapes: Sequence[Geometry], options: OverlapOptions, is_alone: bool
+) -> ImageOverlaps:
+    a, b = shapes
+    if options.min_iou is None:
+        matrix, pairs = a.matrix(b, options.metric), None
+        best = row_maxima(matrix)
+        candidates = Pairs.where(matrix, matrix > 0) if options.match else None
+    else:
+        matrix, (pairs, best) = None, a.pairs_and_best(b, options.metric, options.min_iou)
+        candidates = pairs[pairs.values > 0] if options.match else None
+    solve = match_greedily if options.match == "greedy" else match_optimally
+    matches = None if candidates is None else solve(candidates)
+    return ImageOverlaps(name, names[0], names[1], matrix, pairs, best, matches, shapes if is_alone else ())
+
+
+class _CellBudget:
+    """Refuses dense matrices past the limit, before they are made."""
+
+    def __init__(self, options: OverlapOptions) -> None:
+        self.limit = options.max_cells if options.min_iou is None else math.inf
+        self.spent, self.lock = 0, Lock()
+
+    def spend(self, rows: int, columns: int) -> None:
+        with self.lock:
+            self.spent += rows * columns
+        if self.spent > self.limit:
+            what = f"a {rows:,} x {columns:,} matrix is" if rows * columns > self.limit else "the images' matrices are"
+            raise InputError(
+                f"{what} past the limit of {self.limit:,} cells. "
+                "Use --min-iou T, which lists only the pairs that overlap."
+            )
 
 
 def _placings(counts: tuple[int, int], partner: dict[int, int], nameless: tuple[bool, bool]) -> list[Placing]:
@@ -111,122 +102,120 @@ def _only(wanted: str | None, names: list[str | None]) -> list[int]:
     return [found[0]]
 
 
-def _of_boxes(
-    tables: list[BoxTable], rules: OverlapRules, wanted: str | None, inclusive: bool, photos: PathLike | None
-) -> OverlapsResult:
-    first, second = tables
-    join = join_sources(first, second)
+def _of_boxes(sources: list[Source], options: OverlapOptions) -> OverlapsResult:
+    join, (first, second) = join_sources(*sources), (each.objects for each in sources)
     nameless = (not first.names_images, not second.names_images)
     placings = _placings((len(first.images), len(second.images)), {a: b for b, a in join.partner.items()}, nameless)
-    warnings = [*first.warnings, *second.warnings, *join.warnings]
+    warnings = [*sources[0].reading.warnings, *sources[1].reading.warnings, *join.warnings]
     if not join.partner and first.images and second.images and not any(nameless):
         warnings.append(nothing_in_common(first.images, second.images))
-    homes = [[0] * len(table.images) for table in tables]
-    infos = []
-    for home, placing in enumerate(placings):
-        present = [(side, tables[side], at) for side, at in enumerate(placing) if at is not None]
-        for side, _, at in present:
-            homes[side][at] = home
-        stated = [table.images[at] for _, table, at in present if table.names_images and not table.named_by_file]
-        by_file = [table.images[at] for _, table, at in present if table.named_by_file and join.by != "single image"]
-        infos.append(
-            max([*stated, *by_file, ImageInfo()], key=lambda info: (info.name is not None, info.id is not None))
-        )
-    image_set = ImageSet(infos, homes)
-    image_set.attach(tables, [] if photos is None else list_photos(Path(photos)))
+    images = _image_set(sources, placings, join)
+    images.attach(sources, [] if options.images is None else list_photos(Path(options.images)))
+    names = display_names(images.infos)
     if nameless[0] == nameless[1] or len(placings) == 1:
-        warnings += to_common_units(tables, image_set, inclusive)
-        warnings += layout_warning(
-            tables, [np.array(own, np.int64)[t.image] for own, t in zip(homes, tables, strict=True)]
-        )
+        sources, notes = to_common_units(sources, images.sizes, options.inclusive)
+        codes = [np.array(own, np.int64)[each.objects.image] for own, each in zip(images.homes, sources, strict=True)]
+        warnings += notes + layout_warning(sources, codes)
     else:  # one set of boxes against images of many sizes has no single size
-        homes[nameless[1]] = [len(infos)]
-        warnings += to_common_units(tables, ImageSet([*infos, ImageInfo()], homes, image_set.photos), inclusive)
-    if rules.metric in ("diou", "ciou") and any(table.in_fractions for table in tables):
+        images.homes[nameless[1]] = [len(images.infos)]
+        images.infos.append(ImageInfo())
+        sources, notes = to_common_units(sources, images.sizes, options.inclusive)
+        warnings += notes
+    if options.metric in ("diou", "ciou") and any(each.reading.in_fractions for each in sources):
         warnings.append(
-            f"The coordinates are normalised, so {rules.metric} takes every image as square. Give --images."
+            f"The coordinates are normalised, so {options.metric} takes every image as square. Give --images."
         )
-    names, none = display_names(infos), np.empty(0, np.int64)
-    groups = [split_by(table.image, len(table.images)) for table in tables]
+
+    tables, none, budget = [each.objects for each in sources], np.empty(0, np.int64), _CellBudget(options)
+    by_image = [split_by(each.image, len(each.images)) for each in tables]
     chosen = {
-        n: [none if at is None else groups[side][at] for side, at in enumerate(placings[n])]
-        for n in _only(wanted, names)
+        n: [none if at is None else by_image[side][at] for side, at in enumerate(placings[n])]
+        for n in _only(options.image, names)
     }
-    if rules.min_iou is None:
-        _check_total([(len(rows), len(columns)) for rows, columns in chosen.values()], rules.max_cells)
-    entries = [
-        rules.of_boxes(
-            names[n], (first.names_of(rows), second.names_of(columns)), first.corners[rows], second.corners[columns]
-        )
-        for n, (rows, columns) in chosen.items()
-    ]
-    settings = {"compared": "boxes", "images_joined_by": join.by, "inputs": [table.settings() for table in tables]}
-    inputs = [*first.files, *second.files, *(photo.path for photo in image_set.photos.values())]
-    return OverlapsResult(settings=settings, warnings=warnings, inputs=inputs, images=entries)
+    for rows in chosen.values():
+        budget.spend(*map(len, rows))
+    entries = []
+    for n, rows in chosen.items():
+        object_names = [each.names_of(own) for each, own in zip(tables, rows, strict=True)]
+        boxes = [Boxes(each.corners[own]) for each, own in zip(tables, rows, strict=True)]
+        entries.append(_one_image(names[n], object_names, boxes, options, is_alone=len(chosen) == 1))
+    return OverlapsResult(
+        settings={"compared": "boxes", "images_joined_by": join.by, "inputs": [each.settings() for each in sources]},
+        warnings=warnings,
+        inputs=[*sources[0].reading.files, *sources[1].reading.files, *(each.path for each in images.photos.values())],
+        images=entries,
+    )
 
 
-def _check_total(shapes: list[tuple[int, int]], limit: int) -> None:
-    check_cells(*max(shapes, key=lambda shape: shape[0] * shape[1], default=(0, 0)), limit)
-    if sum(rows * columns for rows, columns in shapes) > limit:
+def _image_set(sources: list[Source], placings: list[Placing], join: ImageJoin) -> ImageSet:
+    """Each image goes by the fullest name that either source gives it."""
+    homes, infos = [[0] * len(each.objects.images) for each in sources], []
+    for home, placing in enumerate(placings):
+        stated, by_file = [], []
+        for source, own_homes, at in zip(sources, homes, placing, strict=True):
+            if at is not None:
+                own_homes[at] = home
+                if not source.reading.named_by_file:
+                    stated.append(source.objects.images[at])
+                elif join.by != "single image":
+                    by_file.append(source.objects.images[at])
+        best = max([*stated, *by_file, ImageInfo()], key=lambda info: (info.name is not None, info.id is not None))
+        infos.append(ImageInfo() if best.shown is None else best)
+    return ImageSet(infos, homes)
+
+
+def _of_masks(sides: list[list[MaskImage]], options: OverlapOptions, executor: Executor) -> OverlapsResult:
+    """One pair of images at a time, so that memory does not grow with their number."""
+    if options.metric not in RunMasks.metrics:
         raise InputError(
-            f"the matrices of {counted(len(shapes), 'image')} are past the limit of {limit:,} cells in all. "
-            "Use --min-iou T, which lists only the pairs that overlap."
-        )
-
-
-def _of_masks(
-    paths: tuple[Path, Path],
-    mask_rules: list[ObjectRules],
-    stack: str | None,
-    rules: OverlapRules,
-    wanted: str | None,
-    executor: Executor,
-) -> OverlapsResult:
-    if rules.metric not in AREA_METRICS:
-        raise InputError(
-            f"--metric {rules.metric} is defined for boxes, and two masks are compared pixel by pixel. "
+            f"--metric {options.metric} is defined for boxes, and two masks are compared pixel by pixel. "
             "Use iou, ioa or dice, or make boxes first with `iou boxes-from-masks`."
         )
-    sides = [list_mask_images(path, own, stack) for path, own in zip(paths, mask_rules, strict=True)]
-    warnings: list[str] = []
-    placings: list[Placing] = [(0, 0)]
-    names: list[str | None] = [None]
-    if not stack and any(path.is_dir() for path in paths):
-        partner, warnings = match_stems(*([stem_of(each.name or "") for each in side] for side in sides))
-        if not partner:
-            warnings.append(nothing_in_common(*([ImageInfo(each.name) for each in side] for side in sides)))
-        placings = _placings((len(sides[0]), len(sides[1])), partner, (False, False))
-        names = [(sides[1][b or 0] if a is None else sides[0][a]).name for a, b in placings]
+    placings, names, warnings = _pair_mask_images(sides, options)
+    chosen = _only(options.image, names)
 
-    def members(n: int) -> list[MaskImage | None]:
-        return [None if at is None else side[at] for side, at in zip(sides, placings[n], strict=True)]
+    def measure(budget: _CellBudget, n: int) -> tuple[ImageOverlaps, list[Evidence | None]]:
+        images = [None if at is None else side[at] for side, at in zip(sides, placings[n], strict=True)]
+        masks, object_names, evidence = zip(*map(_read_masks, images), strict=True)
+        with concerning(" and ".join(each.files[0].path for each in images if each)):
+            budget.spend(*map(len, masks))
+            return _one_image(names[n], object_names, masks, options, is_alone=len(chosen) == 1), list(evidence)
 
-    def read(n: int) -> tuple[list[instances.Instances], list[Notes | None]]:
-        found = [each and each.read(own) for each, own in zip(members(n), mask_rules, strict=True)]
-        shape = next(each.instances.shape for each in found if each)
-        nothing = instances.from_stack(np.empty((0, *shape), bool))
-        return [each.with_blank() if each else nothing for each in found], [each and each.notes for each in found]
-
-    def measure(n: int) -> tuple[tuple[Any, Any], Pairs, list[Notes | None]]:
-        objects, notes = read(n)
-        with concerning(" and ".join(each.files[0].path for each in members(n) if each)):
-            shared = instances.mask_overlaps(objects[0], objects[1], rules.metric)
-        rows, columns = (each.object_names(own) if each else [] for each, own in zip(members(n), objects, strict=True))
-        return (rows, columns), shared, notes
-
-    def entry(n: int, ids: tuple[Any, Any], shared: Pairs) -> ImageOverlaps:
-        return rules.of_masks(names[n], ids, shared, lambda: tuple(read(n)[0]))
-
-    chosen = _only(wanted, names)
-    measured = dict(zip(chosen, executor.map(measure, chosen), strict=True))
-    if rules.min_iou is None:
-        _check_total([(len(ids[0]), len(ids[1])) for ids, _, _ in measured.values()], rules.max_cells)
-    for side, own in enumerate(mask_rules):
-        seen = [(each, notes) for n in chosen if (each := members(n)[side]) and (notes := measured[n][2][side])]
-        warnings += mask_warnings([each for each, _ in seen], [notes for _, notes in seen], own)
+    measured, was_misread = executor.map(partial(measure, _CellBudget(options)), chosen), False
+    for side, images in enumerate(sides):
+        read = {placings[n][side] or 0: each[side] for n, (_, each) in zip(chosen, measured, strict=True) if each[side]}
+        settled = settle([images[at] for at in read], [each for each in read.values() if each])
+        for at, image in zip(read, settled.images, strict=True):
+            images[at] = image
+        warnings += settled.warnings
+        was_misread |= bool(settled.misread)
+    if was_misread:
+        measured = executor.map(partial(measure, _CellBudget(options)), chosen)
     return OverlapsResult(
         settings={"compared": "pixels", "images_joined_by": "file name", "inputs": [{"format": "masks"}] * 2},
         warnings=list(dict.fromkeys(warnings)),
         inputs=[file.path for side in sides for each in side for file in each.files],
-        images=[entry(n, ids, shared) for n, (ids, shared, _) in measured.items()],
+        images=[entry for entry, _ in measured],
     )
+
+
+def _pair_mask_images(
+    sides: list[list[MaskImage]], options: OverlapOptions
+) -> tuple[list[Placing], list[str | None], list[str]]:
+    """The placings, their names, and warnings."""
+    if options.stack or not (os.path.isdir(options.a) or os.path.isdir(options.b)):
+        return [(0, 0)], [None], []
+    partner, warnings = match_stems(*([stem_of(each.name or "") for each in side] for side in sides))
+    if not partner:
+        warnings.append(nothing_in_common(*([ImageInfo(each.name) for each in side] for side in sides)))
+    placings = _placings((len(sides[0]), len(sides[1])), partner, (False, False))
+    return placings, [(sides[1][b or 0] if a is None else sides[0][a]).name for a, b in placings], warnings
+
+
+def _read_masks(image: MaskImage | None) -> tuple[RunMasks, list[int] | list[str], Evidence | None]:
+    if image is None:
+        return RunMasks.join([]), [], None
+    found, evidence = image.read()
+    if evidence.files:  # a blank label image is one blank object, but a 3-D array without layers has none
+        found = found.or_blank()
+    return found.as_masks(), image.object_names(found.ids), evidence

@@ -1,29 +1,35 @@
-"""Gates as JUnit XML, which CI systems show as tests."""
+"""Test cases as JUnit XML, which CI systems show."""
 
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from iou_cli.metrics.base import ScoredResult
-from iou_cli.render.document import printable
+from iou_cli.files.text import printable
 
 
-def junit(result: ScoredResult) -> bytes:
-    failures = sum(not gate.passed for gate in result.gates)
-    totals = {
-        "name": f"iou {result.command}",
-        "tests": str(len(result.gates)),
-        "failures": str(failures),
-        "errors": "0",
-    }
+class Case(NamedTuple):
+    name: str
+    passed: bool
+    message: str
+
+
+def junit_xml(
+    command: str, cases: Sequence[Case], properties: Mapping[str, float | None], warnings: Sequence[str]
+) -> bytes:
+    failures = sum(not case.passed for case in cases)
+    totals = {"name": f"iou {command}", "tests": str(len(cases)), "failures": str(failures), "errors": "0"}
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals)
-    properties = SubElement(suite, "properties")
-    for name, value in result.figures().items():
-        SubElement(properties, "property", name=name, value="null" if value is None else repr(value))
-    for gate in result.gates:
-        case, message = SubElement(suite, "testcase", classname=f"iou.{result.command}"), printable(gate.message)
-        case.set("name", printable(gate.name))
-        SubElement(case, *(("system-out", {}) if gate.passed else ("failure", {"message": message}))).text = message
-    if result.warnings:
-        SubElement(suite, "system-err").text = "\n".join(map(printable, result.warnings))
+    listing = SubElement(suite, "properties")
+    for name, value in properties.items():
+        SubElement(listing, "property", name=name, value="null" if value is None else repr(value))
+    for case in cases:
+        element = SubElement(suite, "testcase", classname=f"iou.{command}", name=printable(case.name))
+        if case.passed:
+            SubElement(element, "system-out").text = printable(case.message)
+        else:
+            SubElement(element, "failure", message=printable(case.message)).text = printable(case.message)
+    if warnings:
+        SubElement(suite, "system-err").text = "\n".join(map(printable, warnings))
     indent(root)
     return tostring(root, "utf-8", xml_declaration=True) + b"\n"

@@ -1,9 +1,10 @@
-"""Blocks as GitHub-flavoured Markdown, fit for a pull request or a job summary."""
+"""A document as GitHub-flavoured Markdown, fit for a pull request or a job summary."""
 
 import re
 from collections.abc import Sequence
 
-from iou_cli.render.document import LIST_STYLES, Block, Line, Table, printable
+from iou_cli.files.text import printable
+from iou_cli.render.document import LIST_STYLES, Document, Line, Table
 
 # An underscore between two letters or digits is never emphasis, so file names stay readable.
 _SPECIAL = re.compile(r"[\\`*\[\]|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
@@ -11,7 +12,8 @@ _LINE_START = re.compile(r"^(?:[#+=-]|\d+(?=[.)] ))")
 _SHAPES = {"headline": "## {}", "heading": "### {}", "item": "- {}", "good": "- {}", "bad": "- **{}**"}
 
 
-def markdown(blocks: Sequence[Block], warnings: Sequence[str]) -> str:
+def markdown_text(document: Document, warnings: Sequence[str]) -> str:
+    blocks = document.as_text(verdict_first=True)
     if warnings:
         blocks = [*blocks, Line("Warnings", "heading"), *(Line(warning, "item") for warning in warnings)]
     text, in_list = "", False
@@ -33,6 +35,6 @@ def _line(text: str) -> str:
 
 
 def _table(table: Table) -> str:
-    rule = ["---" if side == "l" else "---:" for side in table.align]
-    rows = [map(_escaped, table.headers), rule, *(map(_escaped, row) for row in table.rows)]
+    rule = ["---" if column.is_text else "---:" for column in table.columns]
+    rows = [[_escaped(column.title) for column in table.columns], rule, *(map(_escaped, row) for row in table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

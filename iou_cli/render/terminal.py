@@ -1,51 +1,55 @@
-"""Blocks as aligned text. Nothing is ever cropped or wrapped, and names are never read as markup."""
+"""A document as aligned text. Nothing is ever cropped or wrapped, and names are never read as markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from iou_cli.render.document import LIST_STYLES, Block, Line, Table, printable
+from iou_cli.files.text import printable
+from iou_cli.render.document import LIST_STYLES, Document, Line, Table
 
 _STYLES = {"headline": "bold cyan", "heading": "bold", "good": "green", "bad": "bold red", "note": "dim"}
 
 
-def plain_text(blocks: Sequence[Block], encoding: str = "utf-8") -> str:
-    return "".join(f"{line.text}\n" for line in _lines(blocks, encoding))
+def plain_text(document: Document, encoding: str = "utf-8") -> str:
+    return "".join(f"{line.text}\n" for line in _lines(document, encoding))
 
 
-def print_styled(blocks: Sequence[Block], stream: TextIO) -> None:
+def print_styled(document: Document, stream: TextIO) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    lines = (Text(line.text, _STYLES.get(line.style, "")) for line in _lines(blocks, stream.encoding))
+    lines = (Text(line.text, _STYLES.get(line.style, "")) for line in _lines(document, stream.encoding))
     Console(file=stream).print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _lines(blocks: Sequence[Block], encoding: str) -> Iterator[Line]:
+def _lines(document: Document, encoding: str) -> Iterator[Line]:
     def safe(text: str) -> str:
         return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
     previous = None
-    for block in blocks:
+    for block in document.as_text(verdict_first=False):
         opens_section = isinstance(block, Table) or block.style in ("heading", "headline")
         after_heading = isinstance(previous, Line) and previous.style == "heading"
         if previous and not after_heading and (opens_section or isinstance(previous, Table)):
             yield Line("")
         if isinstance(block, Line):
-            yield Line("  " * (block.style in LIST_STYLES) + safe(block.text), block.style)
+            indent = "  " if block.style in LIST_STYLES else ""
+            yield Line(indent + safe(block.text), block.style)
         else:
-            yield from _table([[safe(cell) for cell in row] for row in (block.headers, *block.rows)], block.align)
+            yield from _table(block, safe)
         previous = block
 
 
-def _table(rows: list[list[str]], align: str) -> Iterator[Line]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for index, row in enumerate(rows):
-        cells = (
-            cell + " " * (width - _width(cell)) if side == "l" else " " * (width - _width(cell)) + cell
-            for cell, width, side in zip(row, widths, align, strict=True)
-        )
-        if text := "  ".join(cells).rstrip():
+def _table(table: Table, safe: Callable[[str], str]) -> Iterator[Line]:
+    columns = [_padded([safe(text) for text in (each.title, *each.texts)], each.is_text) for each in table.columns]
+    for index, row in enumerate(zip(*columns, strict=True)):
+        if text := "  ".join(row).rstrip():
             yield Line("  " + text, "" if index else "note")
+
+
+def _padded(cells: list[str], align_left: bool) -> list[str]:
+    width = max(map(_width, cells))
+    gaps = [" " * (width - _width(cell)) for cell in cells]
+    return [cell + gap if align_left else gap + cell for cell, gap in zip(cells, gaps, strict=True)]
 
 
 def _width(text: str) -> int:

@@ -6,7 +6,6 @@ import pytest
 from pycocotools import mask as coco_mask
 
 from iou_cli import ap_from_files
-from iou_cli.metrics.ap.result import COCO_FIGURES
 
 import reference
 from support import SAMPLE, coco_results, coco_truth, random_boxes, save_mask, write
@@ -55,7 +54,7 @@ def test_random_cases_equal_pycocotools(iou, both_kernels, seed, kind, name):
         score(iou, truth, results, "--type", kind),
         reference.pycocotools_eval(truth, results, name),
     )
-    assert [result[key] for key in COCO_FIGURES] == pytest.approx(figures, abs=1e-12)
+    assert [result[key] for key in reference.COCO_FIGURES] == pytest.approx(figures, abs=1e-12)
     assert {each["id"]: each["ap"] for each in result["classes"]} == pytest.approx(by_class, abs=1e-12)
     assert all("past the cap" in warning for warning in result["warnings"])
 

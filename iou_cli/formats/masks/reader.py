@@ -8,28 +8,33 @@ import numpy as np
 
 from iou_cli import kernels
 from iou_cli.arrays import Array
-from iou_cli.errors import InputError, concerning, require_choice
+from iou_cli.errors import InputError, concerning
 from iou_cli.formats.masks.png import END, SIGNATURE, parse_png
 from iou_cli.formats.masks.size import check_pixels
 from iou_cli.kernels import png as pillow_png
-from iou_cli.labels.rules import Encoding
+from iou_cli.labels.rules import Encoding, EncodingKind
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.measure.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
+from iou_cli.options.declare import for_input
+from iou_cli.options.reading import LabelOptions
 
 _NPY_SIGNATURE = b"\x93NUMPY"
 _FIRST_READ = 2**16
 
 
 @dataclass(frozen=True)
-class MaskOptions:
+class PixelRules:
+    """What bears on reading a file's pixels. It is sent to a cluster's workers, so it stays small."""
+
     cutoff: float | None = None
     expand_palette: bool = False
     instance_axis: str | None = None
     max_pixels: int = MAX_PIXELS
     pillow_only: bool = False
 
-    def __post_init__(self) -> None:
-        require_choice("--instance-axis", self.instance_axis or "last", ("first", "last"))
+    @staticmethod
+    def of(options: LabelOptions, side: int) -> "PixelRules":
+        return PixelRules(for_input(options.cutoff, side), options.expand_palette, max_pixels=options.max_pixels)
 
 
 class Mask(NamedTuple):
@@ -37,7 +42,7 @@ class Mask(NamedTuple):
     encoding: Encoding
 
 
-def read_mask(path: str, options: MaskOptions) -> Mask:
+def read_mask(path: str, options: PixelRules) -> Mask:
     with concerning(path):
         with open(path, "rb", buffering=0) as file:
             # Most masks fit in one read, and each further system call hands the GIL over.
@@ -57,7 +62,7 @@ def read_mask(path: str, options: MaskOptions) -> Mask:
         return _labels(*read_samples(path, options.max_pixels), options)
 
 
-def read_label_image(path: str, options: MaskOptions) -> Mask:
+def read_label_image(path: str, options: PixelRules) -> Mask:
     mask = read_mask(path, options)
     if mask.pixels.ndim == 2:
         return mask
@@ -70,7 +75,7 @@ def read_label_image(path: str, options: MaskOptions) -> Mask:
         return _labels(stack[0] if len(stack) == 1 else stack[:, 0].T, None, False, options)
 
 
-def _read_array(path: str, options: MaskOptions) -> Mask:
+def _read_array(path: str, options: PixelRules) -> Mask:
     try:
         # Mapped, so that the header is checked against the file before anything is allocated.
         array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
@@ -94,21 +99,23 @@ def _palette_encoding(palette: bytes) -> Encoding:
     return Encoding("palette", palette)
 
 
-def _labels(samples: Array, palette: bytes | None, lossy: bool, options: MaskOptions) -> Mask:
+def _labels(samples: Array, palette: bytes | None, lossy: bool, options: PixelRules) -> Mask:
     if palette and not options.expand_palette:
         return Mask(samples, _palette_encoding(palette))
     if palette:
         samples = colour_channels(palette_colours(palette))[samples]
-    kind, dropped_alpha = "grey", False
+    kind: EncodingKind = "grey"
+    dropped_alpha = False
     if samples.ndim == 3:
         samples, kind, dropped_alpha = _merge_channels(samples, options.cutoff is not None)
     labels, were_fractions = as_labels(samples, options.cutoff)
     return Mask(labels, Encoding("fractions" if were_fractions else kind, None, lossy, dropped_alpha))
 
 
-def _merge_channels(samples: Array, as_brightness: bool) -> tuple[Array, str, bool]:
+def _merge_channels(samples: Array, as_brightness: bool) -> tuple[Array, EncodingKind, bool]:
     has_alpha = samples.shape[2] in (2, 4)
     first = samples[..., 0]
+    kind: EncodingKind
     if samples.shape[2] == 2:
         labels, kind = first, "grey"
     elif np.array_equal(first, samples[..., 1]) and np.array_equal(first, samples[..., 2]):
@@ -117,7 +124,8 @@ def _merge_channels(samples: Array, as_brightness: bool) -> tuple[Array, str, bo
         labels, kind = np.maximum(np.maximum(first, samples[..., 1]), samples[..., 2]), "grey"
     else:
         labels, kind = colour_ids(samples), "colour"
-    if not has_alpha or (alpha := samples[..., -1]).min() == 255:
+    alpha = samples[..., -1]
+    if not has_alpha or alpha.min() == 255:
         return labels, kind, False
     if labels.min() == labels.max():
         return alpha, "grey", False

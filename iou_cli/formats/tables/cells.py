@@ -1,18 +1,17 @@
 """Cells of a table or values of a JSON record as numbers, flags and names."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError, quoted
+from iou_cli.files.csv import without_guard
 
 # 1,234 may be a thousand and more, or one and a bit. 0,234 and 12,5 cannot be thousands.
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ",."}
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(
     ("0", "0.0", "-1", "false", "no", "", "none", "unspecified"), False
 )
@@ -28,8 +27,10 @@ class NumberReader:
         self._comma_is_decimal = False
         self._doubts: dict[str, str] = {}
 
-    def read(self, cells: Sequence[Any], where: Where, optional: bool = False) -> Array:
+    def read(self, cells: Sequence[Any] | Array, where: Where, optional: bool = False) -> Array:
         """An empty cell is NaN if `optional`, and otherwise an error."""
+        if isinstance(cells, np.ndarray):  # read and checked already
+            return cells
         try:
             values = np.fromiter(map(float, cells), np.float64, len(cells))
             if np.isfinite(values).all() and not self._needs_a_closer_look(cells):
@@ -38,10 +39,16 @@ class NumberReader:
             pass
         return np.array([self._one(cell, index, where, optional) for index, cell in enumerate(cells)], np.float64)
 
+    @property
+    def doubts_points(self) -> bool:
+        """Whether a point may be a thousands separator in this file."""
+        return self._by_delimiter or self._comma_is_decimal
+
     def finish(self) -> None:
         comma, point = self._doubts.get(","), self._doubts.get(".")
         decimal_commas = self._comma_is_decimal or (self._by_delimiter and comma)
-        if doubt := point if decimal_commas else comma:
+        doubt = point if decimal_commas else comma
+        if doubt:
             raise InputError(f"{doubt} may be a decimal or have a thousands separator. Save plain numbers like 1234.5.")
 
     def _needs_a_closer_look(self, cells: Sequence[Any]) -> bool:
@@ -49,7 +56,7 @@ class NumberReader:
             text = "".join(cells)
         except TypeError:
             return bool in set(map(type, cells))
-        return "_" in text or ((self._by_delimiter or self._comma_is_decimal) and "." in text)
+        return "_" in text or (self.doubts_points and "." in text)
 
     def _one(self, cell: Any, index: int, where: Where, optional: bool) -> float:
         text = "" if cell is None else str(cell).strip()
@@ -78,30 +85,19 @@ def read_flags(cells: Sequence[Any], where: Where) -> Array:
     return np.array(flags, bool)
 
 
-class Codes(dict[Any, int]):
-    """Numbers its keys in order of first appearance."""
-
-    def __missing__(self, key: Hashable) -> int:
-        self[key] = code = len(self)
-        return code
-
-    def of(self, keys: Any, count: int = -1) -> Array:
-        return np.fromiter(map(self.__getitem__, keys), np.int64, count)
-
-
 def as_name(cell: Any) -> str:
     """Names and ids are text. The guard that `spreadsheet_safe` adds comes off again."""
     if type(cell) is int or (type(cell) is float and cell.is_integer()):
         return str(int(cell))
-    text = "" if cell is None else str(cell).strip()
-    return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text
-
-
-def spreadsheet_safe(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    return "'" + text if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+    return "" if cell is None else without_guard(str(cell).strip())
 
 
 def as_id(text: str) -> int | None:
     """`7`, `007` and pandas' `7.0` are all the id 7."""
     return int(text.partition(".")[0]) if re.fullmatch(r"-?[0-9]{1,18}(\.0+)?", text) else None
+
+
+def image_size(width: Any, height: Any) -> tuple[int, int] | None:
+    """None unless both are whole numbers above 0. Tools write 0 or nothing where they do not know."""
+    sides = [side if type(side) is int else as_id(as_name(side)) or 0 for side in (width, height)]
+    return (sides[0], sides[1]) if min(sides) > 0 else None

@@ -1,16 +1,33 @@
 """What an AP result can say of single objects and images, on request: for the matches CSV and the report."""
 
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.dataset.photos import shrunk, size_of
-from iou_cli.formats.objects import Label
+from iou_cli.formats.objects import Label, Size
+from iou_cli.geometry.layouts import LAYOUTS
 from iou_cli.measure import operating_point as op
-from iou_cli.metrics.ap.inputs import ApInputs
-from iou_cli.metrics.ap.result import Backdrop, Match
+from iou_cli.metrics.ap.inputs import ApInputs, ScoredSide
+from iou_cli.render.csv_text import csv_bytes, csv_cell
+
+
+class Match(NamedTuple):
+    """A detection and what became of it, or a truth that none found."""
+
+    image: str | None
+    outcome: str
+    label: str | None
+    score: float | None
+    iou: float | None
+    pred_row: int | None
+    pred_box: list[float] | None
+    truth_row: int | None
+    truth_label: str | None
+    truth_box: list[float] | None
 
 
 def class_titles(labels: list[Label]) -> list[tuple[int | None, str]]:
@@ -22,36 +39,64 @@ def class_titles(labels: list[Label]) -> list[tuple[int | None, str]]:
     ]
 
 
-def list_matches(inputs: ApInputs, verdicts: op.Verdicts, image: int | None) -> list[Match]:
-    truth, found, images = inputs.truth, inputs.found, inputs.image_names
-    labels = [name for _, name in class_titles(inputs.labels)]
-    truths: list[Any] = list(
-        zip(truth.rows.tolist(), (labels[n] for n in truth.objects.label), truth.corners.tolist(), strict=True)
-    )
-    truths.append((None, None, None))
+@dataclass(frozen=True, eq=False)
+class Details:
+    inputs: ApInputs
+    verdicts: op.Verdicts
 
-    def wanted(codes: Array) -> Array:
-        return np.ones(len(codes), bool) if image is None else codes == image
+    def matches(self, image: int | None = None) -> list[Match]:
+        """Of one image, or of all of them in order."""
+        inputs, verdicts = self.inputs, self.verdicts
+        truth, found, names = inputs.truth, inputs.found, inputs.image_names
+        labels = [name for _, name in class_titles(inputs.labels)]
 
-    rows = np.flatnonzero(wanted(found.objects.image))
-    scores = [None] * len(rows) if inputs.scores is None else inputs.scores[rows].tolist()
-    arrays = (found.objects.image, verdicts.outcome, found.objects.label, verdicts.iou, verdicts.partner, found.rows)
-    columns = [array[rows].tolist() for array in (*arrays, found.corners)]
-    matches = [
-        (at, Match(images[at], op.OUTCOMES[outcome], labels[label], score, iou or None, row, box, *truths[partner]))
-        for score, at, outcome, label, iou, partner, row, box in zip(scores, *columns, strict=True)
-    ]
-    for n in np.flatnonzero(verdicts.unfound & wanted(truth.objects.image)).tolist():
-        at = int(truth.objects.image[n])
-        outcome = "missed" if verdicts.missed[n] else "mismatched"
-        matches.append((at, Match(images[at], outcome, None, None, None, None, None, *truths[n])))
-    return [match for _, match in sorted(matches, key=lambda entry: entry[0])]
+        def rows_of(side: ScoredSide) -> Array:
+            return np.arange(len(side.rows)) if image is None else np.flatnonzero(side.members.image == image)
 
+        def truth_fields(n: int) -> tuple[int | None, str | None, list[float] | None]:
+            return (
+                (None, None, None)
+                if n < 0
+                else (int(truth.rows[n]), labels[truth.members.label[n]], truth.corners[n].tolist())
+            )
 
-def backdrop(inputs: ApInputs, image: int, longest_side: int) -> Backdrop:
-    size = inputs.images.size(image) if inputs.has_sizes else (1, 1)
-    if (photo := inputs.images.photos.get(image)) is None:
-        return Backdrop(size, None)
-    width, height = size_of(photo)
-    scale = min(1.0, longest_side / max(width, height))
-    return Backdrop(size, shrunk(photo, (max(1, round(width * scale)), max(1, round(height * scale)))))
+        rows, by_image = rows_of(found), defaultdict(list)
+        scores = [None] * len(rows) if inputs.scores is None else inputs.scores[rows].tolist()
+        columns = (
+            found.members.image,
+            verdicts.outcome,
+            found.members.label,
+            verdicts.iou,
+            verdicts.partner,
+            found.rows,
+            found.corners,
+        )
+        for own_score, at, outcome, label, iou, partner, row, box in zip(
+            scores, *(each[rows].tolist() for each in columns), strict=True
+        ):
+            detection = labels[label], own_score, iou or None, row, box
+            by_image[at].append(Match(names[at], op.OUTCOMES[outcome], *detection, *truth_fields(partner)))
+        rows = rows_of(truth)
+        for n in rows[verdicts.unfound[rows]].tolist():
+            at, outcome = int(truth.members.image[n]), "missed" if verdicts.missed[n] else "mismatched"
+            by_image[at].append(Match(names[at], outcome, None, None, None, None, None, *truth_fields(n)))
+        return [match for at in sorted(by_image) for match in by_image[at]]
+
+    def as_csv(self) -> bytes:
+        corners, nowhere = LAYOUTS["xyxy"], ("",) * 4
+        header = ["image", "outcome", "label", "score", "iou", "pred_row", *corners, "truth_row", "truth_label"]
+        rows = (
+            map(csv_cell, (*m[:6], *(m.pred_box or nowhere), m.truth_row, m.truth_label, *(m.truth_box or nowhere)))
+            for m in self.matches()
+        )
+        return csv_bytes([*header, *(f"truth_{name}" for name in corners)], rows)
+
+    def backdrop(self, image: int, longest_side: int) -> tuple[Size, Array | None]:
+        """The image's size in the boxes' units, and its photograph if there is one."""
+        images = self.inputs.images
+        size = images.size(image) if self.inputs.has_sizes else (1, 1)
+        if image not in images.photos:
+            return size, None
+        width, height = size_of(images.photos[image])
+        scale = min(1.0, longest_side / max(width, height))
+        return size, shrunk(images.photos[image], (max(1, round(width * scale)), max(1, round(height * scale))))

@@ -1,140 +1,70 @@
-"""`iou ap`: average precision of detections or instance masks, from any two sources."""
+"""AP from files: read and join the two sources, match them, and summarise the matches."""
 
 import math
-from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from iou_cli.analysis.gates import FailUnder, Gates
 from iou_cli.dataset.diagnoses import label_warning
-from iou_cli.dataset.mask_sources import BoxFinder
+from iou_cli.dataset.mask_objects import ObjectRules
 from iou_cli.dataset.photos import list_photos
-from iou_cli.dataset.two_sources import box_options, read_sources
-from iou_cli.errors import InputError, counted, quoted, require_choice
-from iou_cli.execute import Executor, Progress
-from iou_cli.formats.masks.reader import MaskOptions
-from iou_cli.jobs.two_inputs import PerInput, for_each_input
-from iou_cli.labels.lists import ClassesOption, LabelsOption, PathLike
-from iou_cli.labels.reading import files_among, object_rules
-from iou_cli.limits import MAX_PIXELS
+from iou_cli.dataset.two_sources import read_sources
+from iou_cli.errors import InputError, counted, quoted
+from iou_cli.execute import Executor
+from iou_cli.labels.class_lists import names_a_file
+from iou_cli.labels.reading import label_files
 from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
-from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, PROTOCOLS, Matcher, lowest_overlap
-from iou_cli.metrics.ap.details import backdrop, class_titles, list_matches
-from iou_cli.metrics.ap.inputs import UNKNOWN_IMAGES, ApInputs
+from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, lowest_overlap
+from iou_cli.metrics.ap.details import Details, class_titles
+from iou_cli.metrics.ap.inputs import ApInputs
+from iou_cli.metrics.ap.options import ApOptions
 from iou_cli.metrics.ap.result import ApResult, ClassAp, ImageAp, OperatingPoint
 from iou_cli.metrics.ap.scores import AveragePrecision, Protocol, best_f1_scores, tallies
+from iou_cli.options.declare import as_list
 
 _NO_SCORES = "The predictions have no scores, so they cannot be ranked and AP is undefined. See the operating point."
 _NO_TRUTH = "The truth holds no object that counts, so AP is undefined."
 
 
-def ap_from_files(
-    truth: PathLike,
-    pred: PathLike,
-    *,
-    protocol: str = "coco",
-    type: str = "box",
-    iou: float | str | Iterable[float | str] = (),
-    max_detections: int | None = None,
-    min_score: float | None = None,
-    class_agnostic: bool = False,
-    inclusive: bool | None = None,
-    unknown_images: str = "error",
-    names: PerInput[ClassesOption] = None,
-    images: PathLike | None = None,
-    box_format: PerInput[str] = None,
-    columns: PerInput[str] = None,
-    coordinates: PerInput[str] = None,
-    encoding: PerInput[str] = None,
-    stack: bool = False,
-    dataset: str | None = None,
-    components: bool = False,
-    connectivity: int = 8,
-    ignore: LabelsOption = (),
-    expand_palette: bool = False,
-    binary: bool = False,
-    cutoff: PerInput[float] = None,
-    instance_axis: PerInput[str] = None,
-    max_pixels: int = MAX_PIXELS,
-    save_matches: bool = False,
-    fail_under: FailUnder = (),
-    baseline: PathLike | None = None,
-    max_drop: float | None = None,
-    max_class_drop: float | None = None,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> ApResult:
-    """Score predictions against truth. The keywords are the flags of `iou ap`."""
-    require_choice("--type", type, ("box", "mask"))
-    require_choice("--unknown-images", unknown_images, UNKNOWN_IMAGES)
-    if min_score is not None and not math.isfinite(min_score):
-        raise InputError("--min-score must be a finite number.")
-    rules, gates = _protocol(protocol, iou, max_detections), Gates.of(fail_under, baseline, max_drop, max_class_drop)
-    with_masks = type == "mask"
-    inclusive = not with_masks and (protocol != "coco" if inclusive is None else inclusive)
-    mask_rules = [
-        object_rules(
-            MaskOptions(level, expand_palette, axis, max_pixels),
-            binary=binary,
-            ignore=ignore,
-            components=components,
-            connectivity=connectivity,
-            dataset=dataset,
-        )
-        for level, axis in zip(
-            for_each_input(cutoff, "--cutoff"), for_each_input(instance_axis, "--instance-axis"), strict=True
-        )
-    ]
-    photos = [] if images is None else list_photos(Path(images))
-    tables = read_sources(
-        (truth, pred),
-        box_options(box_format, columns, coordinates, encoding, names, with_masks),
-        [BoxFinder(each, with_masks) for each in mask_rules],
-        "subfolders" if stack else None,
-        Executor(workers, progress=progress),
+def evaluate_ap(options: ApOptions) -> ApResult:
+    protocol, mask_rules = _protocol(options), ObjectRules.of(options, ("truth", "prediction"))
+    photos = [] if options.images is None else list_photos(Path(options.images))
+    sources = read_sources(
+        (options.truth, options.pred),
+        options,
+        mask_rules,
+        Executor.of(options),
+        stack="subfolders" if options.stack else None,
+        with_masks=options.type == "mask",
     )
-    inputs = ApInputs(
-        tables,
-        photos,
-        with_masks=with_masks,
-        inclusive=inclusive,
-        class_agnostic=class_agnostic,
-        unknown_images=unknown_images,
-    )
-    settings: dict[str, Any] = {
-        "protocol": protocol,
-        "type": type,
-        "iou": [round(each, 10) for each in rules.thresholds],
-        "max_detections": None if rules.cap == math.inf else rules.cap,
-        "min_score": min_score,
-        "inclusive": inclusive and inputs.has_sizes,
-        "difficult": "counted" if protocol == "coco" else "ignored",
-        "class_agnostic": inputs.labels_joined_by == "none" and len(tables[0].labels) > 1,
-        "unknown_images": unknown_images,
+    inputs = ApInputs(sources, photos, options)
+    settings = options.settings(ApOptions) | {
+        "iou": [round(each, 10) for each in protocol.thresholds],
+        "max_detections": None if protocol.cap == math.inf else protocol.cap,
+        "inclusive": options.counts_last_pixel and inputs.has_sizes,
+        "difficult": "counted" if protocol.name == "coco" else "ignored",
+        "class_agnostic": inputs.labels_joined_by == "none" and len(sources[0].objects.labels) > 1,
         "images_joined_by": inputs.images_joined_by,
         "labels_joined_by": inputs.labels_joined_by,
-        "inputs": [table.settings() for table in tables],
+        "inputs": inputs.settings,
     }
-    if any(table.format == "masks" for table in tables):
-        settings["masks"] = [each.settings() | {"stack": stack} for each in mask_rules]
-    read = [*tables[0].files, *tables[1].files, *(photo.path for photo in photos)]
-    read += files_among(*for_each_input(names, "--names"), baseline and Path(baseline))
-    return gates.applied_to(_score(inputs, rules, min_score, save_matches, settings, read))
+    if any(each.reading.from_pixels for each in sources):
+        settings["masks"] = [each.settings(options) | {"stack": options.stack} for each in mask_rules]
+    if inputs.unscored_classes:
+        settings["classes_without_instances"] = list(inputs.unscored_classes)
+    read = [*(file for each in sources for file in each.reading.files), *(photo.path for photo in photos)]
+    read += label_files(options) + [str(each) for each in as_list(options.names) if names_a_file(each)]
+    return _score(inputs, protocol, options.min_score, options.save_matches, settings, read)
 
 
-def _protocol(name: str, iou: float | str | Iterable[float | str], cap: int | None) -> Protocol:
-    require_choice("--protocol", name, PROTOCOLS)
-    if cap is not None and cap < 1:
-        raise InputError(f"--max-detections is {cap}; it must be at least 1.")
-    given = [iou] if isinstance(iou, str) or not isinstance(iou, Iterable) else iou
-    thresholds = sorted({value for each in given for part in str(each).split(",") for value in _thresholds(part)})
-    if name == "coco":
-        return Protocol(name, tuple(thresholds) or COCO_THRESHOLDS, cap or COCO_CAPS[-1])
-    return Protocol(name, tuple(thresholds) or (0.5,), cap or math.inf)
+def _protocol(options: ApOptions) -> Protocol:
+    parts = [part for each in as_list(options.iou) for part in str(each).split(",")]
+    thresholds = tuple(sorted({value for part in parts for value in _thresholds(part)}))
+    if options.protocol == "coco":
+        return Protocol("coco", thresholds or COCO_THRESHOLDS, options.max_detections or COCO_CAPS[-1])
+    return Protocol(options.protocol, thresholds or (0.5,), options.max_detections or math.inf)
 
 
 def _thresholds(text: str) -> list[float]:
@@ -151,7 +81,7 @@ def _thresholds(text: str) -> list[float]:
 def _score(
     inputs: ApInputs, rules: Protocol, min_score: float | None, save: bool, settings: dict[str, Any], read: list[str]
 ) -> ApResult:
-    truth, found, scores, classes = inputs.truth.objects, inputs.found.objects, inputs.scores, len(inputs.labels)
+    truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
     coco, threshold = rules.name == "coco", rules.thresholds[rules.operating_position]
     overlaps = inputs.overlaps(min(rules.thresholds[0], op.NEAR_MISS_IOU), crowds_by_share=coco)
     optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
@@ -159,7 +89,8 @@ def _score(
     ranked_by = scores
     if ranked_by is None:  # the best-fitting goes first, so that the order of the file plays no part
         own_class = candidates[found.label[candidates.rows] == truth.label[candidates.columns]]
-        np.maximum.at(ranked_by := np.zeros(len(found)), own_class.rows, own_class.values)
+        ranked_by = np.zeros(len(found))
+        np.maximum.at(ranked_by, own_class.rows, own_class.values)
         warnings.append(_NO_SCORES + (" --min-score has no effect." if min_score is not None else ""))
     matcher = Matcher(truth, found, ranked_by, candidates, optional_truths, classes, coco)
     confident = np.ones(len(found), bool) if scores is None or min_score is None else scores >= min_score
@@ -207,7 +138,6 @@ def _score(
         images=[ImageAp(image=name, truth_fingerprint=own, **tally) for tally, name, own in by_image],
         matches=precision.saved_matches() if precision and save else None,
         precision_curves=precision.precision_curves if precision else None,
-        list_matches=partial(list_matches, inputs, verdicts),
-        backdrop=partial(backdrop, inputs),
+        details=Details(inputs, verdicts),
         truth_fingerprint=fingerprints.of_data_set(prints),
     )

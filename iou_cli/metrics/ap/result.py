@@ -1,18 +1,18 @@
 """The result of `iou ap`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
 from iou_cli.arrays import Array
-from iou_cli.metrics.base import ScoredResult
-
-COCO_FIGURES = (
-    *("ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large"),
-    *("ar1", "ar10", "ar100", "ar_small", "ar_medium", "ar_large"),
-)
+from iou_cli.files.output import Content
+from iou_cli.metrics.ap.details import Details
+from iou_cli.metrics.ap.metric import AP, SavedMatches
+from iou_cli.metrics.ap.summary import describe_ap
+from iou_cli.metrics.scored import ScoredResult
+from iou_cli.render.document import Detail, Document
 
 
 class Errors(msgspec.Struct, frozen=True):
@@ -62,40 +62,9 @@ class ImageAp(Tally, frozen=True):
     truth_fingerprint: str
 
 
-class SavedMatches(msgspec.Struct, frozen=True):
-    """What the bootstrap needs; docs/results.md describes it."""
-
-    class_bounds: list[int]
-    image: list[int]
-    hits: list[list[int]]
-    absorbed: list[list[int]]
-    truth_image: list[int]
-    truth_class: list[int]
-
-
-class Match(NamedTuple):
-    """A detection and what became of it, or a truth that none found."""
-
-    image: str | None
-    outcome: str
-    label: str | None
-    score: float | None
-    iou: float | None
-    pred_row: int | None
-    pred_box: list[float] | None
-    truth_row: int | None
-    truth_label: str | None
-    truth_box: list[float] | None
-
-
-class Backdrop(NamedTuple):
-    size: tuple[float, float] | None  # width and height, in the boxes' units
-    photo: Array | None
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ApResult(ScoredResult):
-    command = "ap"
+    command, metric = "ap", AP
     ap: float | None
     ap50: float | None = None
     ap75: float | None = None
@@ -110,23 +79,27 @@ class ApResult(ScoredResult):
     ar_large: float | None = None
     ap_reason: str | None
     operating_point: OperatingPoint
-    classes: list[ClassAp] = field(repr=False)
-    images: list[ImageAp] = field(repr=False)
-    matches: SavedMatches | None = field(repr=False)
-    precision_curves: Array | None = field(repr=False)  # (classes, 101 recalls) at the operating point's IoU
-    list_matches: Callable[[int | None], list[Match]] = field(repr=False)  # of one image, or of all
-    backdrop: Callable[[int, int], Backdrop] = field(repr=False)  # of an image, longest side
+    classes: Sequence[ClassAp]
+    images: Sequence[ImageAp]
+    matches: SavedMatches | None
+    precision_curves: Array | None  # (classes, 101 recalls) at the operating point's IoU
+    details: Details
 
     def figures(self) -> dict[str, float | None]:
-        names = COCO_FIGURES if self.settings["protocol"] == "coco" else ("ap",)
-        return {name: getattr(self, name) for name in names}
+        return super().figures() if self.settings["protocol"] == "coco" else {"ap": self.ap}
+
+    def describe_scores(self, detail: Detail) -> Document:
+        return describe_ap(self, detail)
+
+    def export(self, form: str, detail: Detail) -> Content:
+        return self.details.as_csv() if form == "matches" else super().export(form, detail)
 
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, by falling number of errors."""
         errors = [(-sum(msgspec.structs.astuple(image.errors)), n) for n, image in enumerate(self.images)]
         return [position for total, position in sorted(errors)[:count] if total]
 
-    def _keys(self) -> dict[str, Any]:
+    def json_keys(self) -> dict[str, Any]:
         keys = self._attributes("ap_reason", "operating_point", "truth_fingerprint", "gates", "classes", "images")
         for name, first in (("classes", ("id", "name", "ap", "ap50", "ap75")), ("images", ("image",))):
             keys[name] = [dict.fromkeys(first) | row for row in keys[name]]

@@ -9,9 +9,10 @@ import numpy as np
 from iou_cli.arrays import Array, defined_mean, falling_order, optional, ratio
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.curves import RECALL_POINTS, Curves, Ranking
-from iou_cli.measure.matching import COCO_CAPS, SIZE_RANGES, Matcher, Objects
+from iou_cli.measure.matching import COCO_CAPS, SIZE_RANGES, Matcher, Members
 from iou_cli.measure.operating_point import Verdicts
-from iou_cli.metrics.ap.result import Errors, SavedMatches, Tally
+from iou_cli.metrics.ap.metric import SavedMatches
+from iou_cli.metrics.ap.result import Errors, Tally
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Protocol:
 
 
 class AveragePrecision:
-    def __init__(self, matcher: Matcher, truth: Objects, found: Objects, protocol: Protocol, has_sizes: bool) -> None:
+    def __init__(self, matcher: Matcher, truth: Members, found: Members, protocol: Protocol, has_sizes: bool) -> None:
         self._matcher, self._truth, self._found, self._protocol = matcher, truth, found, protocol
         self._weights = matcher.rank < protocol.cap
         self._ranking = matcher.ranking(protocol.thresholds, matcher.optional)

@@ -1,16 +1,29 @@
-"""`iou ap`."""
+"""The document of an AP result."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from iou_cli.errors import counted
-from iou_cli.metrics.ap.result import ApResult, Errors
-from iou_cli.render.document import CLASS_ROWS, Block, Detail, Line, Table, rest, score
-from iou_cli.render.views.gates import with_gates
+from iou_cli.errors import counted, listed
+from iou_cli.render.document import (
+    Block,
+    Detail,
+    Document,
+    Figures,
+    Line,
+    Section,
+    Table,
+    count_column,
+    cut_short,
+    score,
+    score_column,
+    text_column,
+)
 
-FIGURE_NAMES = {
-    **{"ap": "AP", "ap50": "AP50", "ap75": "AP75", "ar1": "AR1", "ar10": "AR10", "ar100": "AR100"},
-    **{f"{kind}_{size}": f"{kind.upper()} {size}" for kind in ("ap", "ar") for size in ("small", "medium", "large")},
-}
+if TYPE_CHECKING:
+    from iou_cli.metrics.ap.result import ApResult, Errors
+
 ERROR_NAMES = {
     "localisation": ("poor localisation", "the right class, but too little overlap"),
     "wrong_class": ("wrong class", "enough overlap, with an object of another class"),
@@ -21,76 +34,103 @@ ERROR_NAMES = {
 _PROTOCOLS = {"coco": "COCO", "voc": "Pascal VOC, all points", "voc07": "Pascal VOC, 11 points"}
 
 
-def headline(result: ApResult) -> str:
-    classes = counted(sum(each.truths > 0 for each in result.classes), "class")
+def describe_ap(result: "ApResult", detail: Detail) -> Document:
     kind = "Mask AP" if result.settings["type"] == "mask" else "AP"
-    return f"{kind} {score(result.ap)} over {classes} and {counted(len(result.images), 'image')}"
+    classes = counted(sum(each.truths > 0 for each in result.classes), "class")
+    headline = f"{kind} {score(result.ap)} over {classes} and {counted(len(result.images), 'image')}"
+    lead, sections, values = [Line(_conventions(result), "note")], [], result.figures()
+    if result.ap_reason:
+        lead.append(Line(result.ap_reason))
+    elif len(values) > 1:
+        entries = [(each.title, score(values[each.key])) for each in result.metric.figures]
+        sections.append(Section("figures", "", [Figures(entries, across=6)]))
+    sections += [_classes_section(result, detail), _operating_section(result), _errors_section(result)]
+    if detail.with_pictures:
+        from iou_cli.metrics.ap.pictures import picture_sections
+
+        sections += picture_sections(result, detail)
+    elif worst := [result.images[n] for n in result.worst_images(detail.worst)]:
+        rows = [[each.image or "", score(each.f1), describe_errors(each.errors)] for each in worst]
+        table = Table.of_rows(["image", "F1", "errors"], "lrl", rows)
+        sections.append(Section("worst", "Images with the most errors", [table]))
+    return Document(headline, lead, sections)
 
 
-def conventions(result: ApResult) -> str:
+def _conventions(result: "ApResult") -> str:
     settings, thresholds = result.settings, result.settings["iou"]
     at = ", ".join(f"{each:g}" for each in thresholds)
-    at = f"{thresholds[0]:g} to {thresholds[-1]:g} ({len(thresholds)} thresholds)" if len(thresholds) > 3 else at
-    parts = [f"Protocol: {_PROTOCOLS[settings['protocol']]}", f"IoU {at}"] + ["inclusive pixels"] * settings[
-        "inclusive"
-    ]
-    truth, pred = (
-        own["format"]
-        + f" as {own['box_format']}" * own["bare"]
-        + (f", named by {own['fields']['names']}" if "names" in own["fields"] else "")
-        for own in settings["inputs"]
-    )
+    if len(thresholds) > 3:
+        at = f"{thresholds[0]:g} to {thresholds[-1]:g} ({len(thresholds)} thresholds)"
+    pixels = "; inclusive pixels" if settings["inclusive"] else ""
+    truth, pred = map(_how_read, settings["inputs"])
     labels = "one class" if settings["labels_joined_by"] == "none" else f"labels by {settings['labels_joined_by']}"
-    joined = f"Images joined by {settings['images_joined_by']}, {labels}."
-    return f"{'; '.join(parts)}. Truth: {truth}. Predictions: {pred}. {joined}"
-
-
-def operating_title(result: ApResult) -> str:
-    point = result.operating_point
-    which = "all detections" if point.min_score is None else f"scores of at least {point.min_score:g}"
-    return f"At IoU {point.iou:g}, with {which}"
-
-
-def best_f1_advice(result: ApResult) -> str:
-    point = result.operating_point
-    return (
-        "" if point.best_f1 is None else f"F1 is best, {score(point.best_f1)}, at --min-score {point.best_f1_score!r}."
+    text = (
+        f"Protocol: {_PROTOCOLS[settings['protocol']]}; IoU {at}{pixels}. Truth: {truth}. Predictions: {pred}. "
+        f"Images joined by {settings['images_joined_by']}, {labels}."
     )
+    if unscored := settings.get("classes_without_instances"):
+        text += f" Classes without instances are not scored: {listed(unscored, 3)}."
+    return text
 
 
-def describe(errors: Errors) -> str:
+def _how_read(source: Mapping[str, Any]) -> str:
+    layout = f" as {source['box_format']}" if source["bare"] else ""
+    names = f", named by {source['fields']['names']}" if "names" in source["fields"] else ""
+    return source["format"] + layout + names
+
+
+def describe_errors(errors: "Errors") -> str:
     counts = sorted(msgspec.structs.asdict(errors).items(), key=lambda item: -item[1])
     return ", ".join(f"{count:,} {ERROR_NAMES[kind][0]}" for kind, count in counts if count)
 
 
-def view(result: ApResult, detail: Detail) -> list[Block]:
-    point, figures = result.operating_point, list(result.figures().items())
-    blocks: list[Block] = [Line(headline(result), "headline"), Line(conventions(result), "note")]
-    if result.ap_reason:
-        blocks.append(Line(result.ap_reason))
-    elif len(figures) > 1:
-        for half in (figures[:6], figures[6:]):
-            blocks.append(Table([FIGURE_NAMES[key] for key, _ in half], "r" * 6, [[score(value) for _, value in half]]))
+def _classes_section(result: "ApResult", detail: Detail) -> Section:
     seen = [each for each in result.classes if each.truths or each.detections]
-    rows = [
-        [
-            *(each.name, score(each.ap), f"{each.truths:,}", f"{each.tp:,}", f"{each.fp:,}", f"{each.fn:,}"),
-            *map(score, (each.precision, each.recall, each.f1, each.best_f1, each.best_f1_score)),
-        ]
-        for each in seen[:CLASS_ROWS]
+    shown = seen[: detail.class_rows]
+    counts = {"truths": "truths", "TP": "tp", "FP": "fp", "FN": "fn"}
+    rates = {
+        "precision": "precision",
+        "recall": "recall",
+        "F1": "f1",
+        "best F1": "best_f1",
+        "at score": "best_f1_score",
+    }
+    columns = [
+        text_column("class", (each.name for each in shown)),
+        score_column("AP", [each.ap for each in shown], bar=1),
+        *(count_column(title, [getattr(each, name) for each in shown]) for title, name in counts.items()),
+        *(score_column(title, [getattr(each, name) for each in shown]) for title, name in rates.items()),
     ]
-    headers = ["class", "AP", "truths", "TP", "FP", "FN", "precision", "recall", "F1", "best F1", "at score"]
-    blocks += [Table(headers, "l" + "r" * 10, rows), *rest(len(rows), len(seen), "classes")]
-    totals = [f"{point.tp:,}", f"{point.fp:,}", f"{point.fn:,}"]
-    totals += map(score, (point.precision, point.recall, point.f1, point.mean_iou))
-    blocks += [
-        Line(operating_title(result), "heading"),
-        Table(["TP", "FP", "FN", "precision", "recall", "F1", "mean IoU of matches"], "r" * 7, [totals]),
-        *[Line(best_f1_advice(result))] * (point.best_f1 is not None),
+    return Section(
+        "classes", "Classes", [Table(columns), *cut_short(len(shown), len(seen), "classes")], title_in_text=False
+    )
+
+
+def _operating_section(result: "ApResult") -> Section:
+    point = result.operating_point
+    counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
+    rates = {
+        "precision": point.precision,
+        "recall": point.recall,
+        "F1": point.f1,
+        "mean IoU of matches": point.mean_iou,
+    }
+    entries = [(name, f"{count:,}") for name, count in counts.items()] + [
+        (name, score(rate)) for name, rate in rates.items()
     ]
-    errors = [[name, f"{getattr(point.errors, kind):,}", meaning] for kind, (name, meaning) in ERROR_NAMES.items()]
-    blocks += [Line("Why it is not higher", "heading"), Table(["error", "count", "meaning"], "lrl", errors)]
-    if worst := [result.images[n] for n in result.worst_images(detail.worst)]:
-        images = [[each.image or "", score(each.f1), describe(each.errors)] for each in worst]
-        blocks += [Line("Images with the most errors", "heading"), Table(["image", "F1", "errors"], "lrl", images)]
-    return with_gates(blocks, result, detail)
+    blocks: list[Block] = [Figures(entries, across=len(entries))]
+    if point.best_f1 is not None:
+        blocks.append(Line(f"F1 is best, {score(point.best_f1)}, at --min-score {point.best_f1_score!r}."))
+    which = "all detections" if point.min_score is None else f"scores of at least {point.min_score:g}"
+    return Section("operating-point", f"At IoU {point.iou:g}, with {which}", blocks)
+
+
+def _errors_section(result: "ApResult") -> Section:
+    counts = [getattr(result.operating_point.errors, kind) for kind in ERROR_NAMES]
+    names, meanings = zip(*ERROR_NAMES.values(), strict=True)
+    columns = (
+        text_column("error", names),
+        count_column("count", counts, bar=max(1, *counts)),
+        text_column("meaning", meanings),
+    )
+    return Section("errors", "Why it is not higher", [Table(columns)], is_narrow=True)

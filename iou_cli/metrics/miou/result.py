@@ -1,21 +1,22 @@
 """The result of `iou miou`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
 from iou_cli.arrays import Array
-from iou_cli.metrics.base import ScoredResult
+from iou_cli.files.output import Content
+from iou_cli.metrics.miou.metric import MIOU
+from iou_cli.metrics.miou.pixels import ClassMaps
+from iou_cli.metrics.miou.summary import describe_miou
+from iou_cli.metrics.scored import ClassRow, ScoredResult
+from iou_cli.render.csv_text import csv_bytes, csv_cell
+from iou_cli.render.document import Detail, Document
 
-_FIGURES = (
-    *("miou", "mean_dice", "pixel_accuracy", "mean_accuracy", "fw_iou"),
-    *("miou_image_mean", "miou_class_mean", "miou_worst_tenth"),
-)
 
-
-class ClassScore(msgspec.Struct, frozen=True, omit_defaults=True):
+class ClassScore(ClassRow, frozen=True):
     id: int
     name: str
     iou: float | None
@@ -27,7 +28,6 @@ class ClassScore(msgspec.Struct, frozen=True, omit_defaults=True):
     unpredicted_pixels: int
     in_mean: bool
     boundary_iou: float | msgspec.UnsetType | None = msgspec.UNSET
-    interval: list[float] | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class Confusion(msgspec.Struct, frozen=True):
@@ -53,17 +53,10 @@ class ImageScore(msgspec.Struct, frozen=True):
     truth_fingerprint: str | None
 
 
-class Thumbnails(NamedTuple):
-    """Class positions, with the number of classes for no class, and the photograph at the same size."""
-
-    truth: Array
-    pred: Array
-    photo: Array | None
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MiouResult(ScoredResult):
-    command = "miou"
+    command, metric = "miou", MIOU
+
     miou: float | None
     mean_dice: float | None
     pixel_accuracy: float | None
@@ -73,29 +66,46 @@ class MiouResult(ScoredResult):
     miou_class_mean: float | None
     miou_worst_tenth: float | None
     boundary_miou: float | None = None
-    interval: list[float] | None = None
     scored_pixels: int
     ignored_pixels: int
-    classes: list[ClassScore] = field(repr=False)
-    confusion: Array = field(repr=False)
-    largest_confusions: list[Confusion] = field(repr=False)
-    images: list[ImageScore] = field(repr=False)
-    thumbnails: Callable[[int, int], Thumbnails] | None = field(default=None, repr=False)  # of an image, longest side
+    classes: Sequence[ClassScore]
+    confusion: Array
+    largest_confusions: list[Confusion]
+    images: Sequence[ImageScore]
+    class_maps: ClassMaps | None = None  # for the report's pictures, where the masks came from files
 
     def figures(self) -> dict[str, float | None]:
-        names = (*_FIGURES, "boundary_miou") if self.settings.get("boundary") else _FIGURES
-        return {name: getattr(self, name) for name in names}
+        figures = super().figures()
+        if not self.settings.get("boundary"):
+            del figures["boundary_miou"]
+        return figures
 
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, of those with any error."""
         flawed = [(image.miou, n) for n, image in enumerate(self.images) if image.miou is not None and image.main_error]
         return [position for _, position in sorted(flawed)[:count]]
 
-    def _keys(self) -> dict[str, Any]:
+    def describe_scores(self, detail: Detail) -> Document:
+        return describe_miou(self, detail)
+
+    def json_keys(self) -> dict[str, Any]:
         return (
-            self.figures()
-            | ({"interval": self.interval} if self.settings.get("bootstrap") else {})
+            self.score_keys()
             | self._attributes("scored_pixels", "ignored_pixels", "truth_fingerprint", "gates", "classes")
             | {"confusion": self.confusion.tolist()}
             | self._attributes("largest_confusions", "images")
         )
+
+    def image_rows(self) -> list[dict[str, Any]]:
+        rows = super().image_rows()
+        for row in rows:
+            error = row["main_error"] or {}
+            row["main_error"] = {f"main_error_{part}": error.get(part) for part in ("truth", "predicted", "share")}
+        return rows
+
+    def export(self, form: str, detail: Detail) -> Content:
+        if form != "confusion":
+            return super().export(form, detail)
+        names = [each.name for each in self.classes]
+        rows = ([csv_cell(name), *row] for name, row in zip(names, self.confusion.tolist(), strict=True))
+        return csv_bytes(["truth \\ predicted", *names], rows)

@@ -1,25 +1,30 @@
 """A labelled data set's scores, as a result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
-import msgspec
 import numpy as np
 
 from iou_cli.arrays import Array, defined_mean, falling_order, optional, ratio
+from iou_cli.files.text import portable_text
+from iou_cli.labels.class_lists import find_class
 from iou_cli.labels.semantic import Labelled
 from iou_cli.measure import fingerprints, segmentation
 from iou_cli.measure.segmentation import ImageClassCounts
 from iou_cli.metrics.miou.result import ClassScore, Confusion, ImageScore, MiouResult
+from iou_cli.options.declare import as_list
+from iou_cli.options.reading import LabelsOption
 
 _CONFUSIONS_LISTED = 10
 
 
-def score_labelled(labelled: Labelled, names: Sequence[str], prints: Sequence[str] | None = None) -> MiouResult:
+def score_labelled(
+    labelled: Labelled, exclude: LabelsOption, names: Sequence[str], prints: Sequence[str] | None = None
+) -> MiouResult:
     """`prints` has each image's truth fingerprint."""
-    count, included = len(labelled.ids), labelled.included
+    classes = dict(zip(labelled.ids, labelled.names, strict=True))
+    excluded = sorted({find_class(portable_text(str(each)), classes, "--exclude") for each in as_list(exclude)})
+    count, included = len(classes), ~np.isin(labelled.ids, excluded)
     table = labelled.table[labelled.table.truth < count]
     matrix, by_image = segmentation.confusion_matrix(table, count), segmentation.count_by_image(table, count)
     tp, true, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix[:, :count].sum(axis=0)
@@ -28,7 +33,7 @@ def score_labelled(labelled: Labelled, names: Sequence[str], prints: Sequence[st
     pixels = (column.tolist() for column in (true, predicted, matrix[:, count], included))
     on_truth_classes = segmentation.image_means(by_image, included, truth_classes_only=True)
     return MiouResult(
-        settings=labelled.settings,
+        settings=labelled.settings | {"exclude": excluded},
         warnings=labelled.warnings,
         miou=optional(defined_mean(iou[included])),
         mean_dice=optional(defined_mean(dice[included])),
@@ -43,7 +48,7 @@ def score_labelled(labelled: Labelled, names: Sequence[str], prints: Sequence[st
         classes=[ClassScore(*row) for row in zip(labelled.ids, labelled.names, *rates, *pixels, strict=True)],
         confusion=matrix[:, :count],
         largest_confusions=_largest_confusions(matrix, labelled.ids),
-        images=_image_scores(labelled, by_image, on_truth_classes, names, prints),
+        images=_image_scores(labelled, by_image, included, on_truth_classes, names, prints),
         truth_fingerprint=None if prints is None else fingerprints.of_data_set(prints),
     )
 
@@ -57,7 +62,12 @@ def _largest_confusions(matrix: Array, ids: list[int]) -> list[Confusion]:
 
 
 def _image_scores(
-    labelled: Labelled, counts: ImageClassCounts, on_truth: Array, names: Sequence[str], prints: Sequence[str] | None
+    labelled: Labelled,
+    counts: ImageClassCounts,
+    included: Array,
+    on_truth: Array,
+    names: Sequence[str],
+    prints: Sequence[str] | None,
 ) -> list[ImageScore]:
     ids, table = labelled.ids, labelled.table[labelled.table.truth < len(labelled.ids)]
     main, scored = segmentation.main_errors(table, len(ids)), np.bincount(table.image, table.pixels).tolist()
@@ -66,7 +76,7 @@ def _image_scores(
         image: Confusion(ids[truth], or_none[pred], pixels, pixels / scored[image])
         for image, truth, pred, pixels in np.stack([main.image, main.truth, main.pred, main.pixels], axis=1).tolist()
     }
-    means = segmentation.image_means(counts, labelled.included, truth_classes_only=False).tolist()
+    means = segmentation.image_means(counts, included, truth_classes_only=False).tolist()
     classes, tp, fp, fn = (
         c.tolist() for c in (np.array(ids, np.int64)[counts.position], counts.tp, counts.fp, counts.fn)
     )
@@ -87,8 +97,3 @@ def _image_scores(
             zip(names, on_truth.tolist(), pairwise(bounds), strict=True)
         )
     ]
-
-
-def with_class_column(result: MiouResult, name: str, values: Sequence[Any], **changes: Any) -> MiouResult:
-    classes = [msgspec.structs.replace(row, **{name: value}) for row, value in zip(result.classes, values, strict=True)]
-    return replace(result, classes=classes, **changes)

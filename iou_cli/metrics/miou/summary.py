@@ -1,32 +1,52 @@
-"""`iou miou`."""
+"""The document of an mIoU result."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from iou_cli.errors import counted, listed
-from iou_cli.metrics.miou.result import Confusion, ImageScore, MiouResult
-from iou_cli.render.document import CLASS_ROWS, Block, Detail, Line, Table, rest, score, share, span
-from iou_cli.render.views.gates import with_gates
+from iou_cli.render.document import (
+    Block,
+    Column,
+    Detail,
+    Document,
+    Figures,
+    Line,
+    Section,
+    Table,
+    count_column,
+    cut_short,
+    score,
+    score_column,
+    share,
+    span_column,
+    text_column,
+)
 
-FIGURE_NAMES = {
-    "mean_dice": "mean Dice",
-    "pixel_accuracy": "pixel accuracy",
-    "mean_accuracy": "mean class accuracy",
-    "fw_iou": "frequency-weighted IoU",
-    "boundary_miou": "boundary mIoU",
-    "miou_image_mean": "image-level mIoU (classes, then images)",
-    "miou_class_mean": "class-level mIoU (images, then classes)",
-    "miou_worst_tenth": "image-level mIoU of the worst tenth",
-}
-_CONFUSIONS, _MATRIX_CLASSES = 3, 25
+if TYPE_CHECKING:
+    from iou_cli.metrics.miou.result import Confusion, ImageScore, MiouResult
+
+_MATRIX_CLASSES = 25
 
 
-def headline(result: MiouResult) -> str:
+def describe_miou(result: "MiouResult", detail: Detail) -> Document:
     in_mean = sum(each.in_mean and each.iou is not None for each in result.classes)
-    text = f"mIoU {score(result.miou)} over {counted(in_mean, 'class')} and {counted(len(result.images), 'image')}"
-    if result.interval:
-        text += f" ({result.settings['bootstrap']['confidence'] * 100:g}% interval {span(result.interval)})"
-    return text
+    headline = f"mIoU {score(result.miou)} over {counted(in_mean, 'class')} and {counted(len(result.images), 'image')}"
+    values = result.figures()
+    others = [(each.title, score(values[each.key])) for each in result.metric.figures[1:] if each.key in values]
+    figures, classes = Section("figures", "", [Figures(others)]), _classes_section(result, detail)
+    listed_confusions = result.largest_confusions[: 5 if detail.with_pictures else 3]
+    items = [Line(describe_confusion(each, result), "item") for each in listed_confusions]
+    confusions = [Section("largest", "Largest confusions", items, is_narrow=True)] if items else []
+    if detail.with_pictures:
+        from iou_cli.metrics.miou.pictures import heat_map_section, spread_and_gallery
+
+        sections = [figures, classes, heat_map_section(result), *confusions, *spread_and_gallery(result)]
+    else:
+        sections = [classes, figures, *confusions, *_requested_sections(result, detail)]
+    return Document(headline, [Line(_conventions(result), "note")], sections)
 
 
-def conventions(result: MiouResult) -> str:
+def _conventions(result: "MiouResult") -> str:
     """Every choice that bears on the number, in a sentence or two."""
     settings, parts = result.settings, ["Pixels are summed over all images, then divided."]
     if settings["dataset"]:
@@ -45,75 +65,56 @@ def conventions(result: MiouResult) -> str:
     return " ".join(parts)
 
 
-def describe(error: Confusion | None, result: MiouResult) -> str:
+def describe_confusion(error: "Confusion | None", result: "MiouResult") -> str:
     if error is None:
         return ""
-    true, predicted = (
-        next((c.name for c in result.classes if c.id == n), None) for n in (error.truth, error.predicted)
-    )
-    true, predicted = (name and ("class " + name if name.lstrip("-").isdigit() else name) for name in (true, predicted))
-    what = "left unlabelled" if predicted is None else f"taken for {predicted}"
-    return f"{true} {what}, {share(error.share)} of pixels"
+
+    def name_of(class_id: int) -> str:
+        name = next(each.name for each in result.classes if each.id == class_id)
+        return f"class {name}" if name.lstrip("-").isdigit() else name
+
+    what = "left unlabelled" if error.predicted is None else f"taken for {name_of(error.predicted)}"
+    return f"{name_of(error.truth)} {what}, {share(error.share)} of pixels"
 
 
-def view(result: MiouResult, detail: Detail) -> list[Block]:
-    figures = result.figures()
-    blocks: list[Block] = [
-        Line(headline(result), "headline"),
-        Line(conventions(result), "note"),
-        _class_table(result),
-        *rest(CLASS_ROWS, len(result.classes), "classes"),
-        Table(
-            ["figure", "score"],
-            "lr",
-            [[name, score(figures[key])] for key, name in FIGURE_NAMES.items() if key in figures],
-        ),
+def _classes_section(result: "MiouResult", detail: Detail) -> Section:
+    shown = result.classes[: detail.class_rows]
+    columns = [
+        text_column("class", (each.name for each in shown)),
+        score_column("IoU", [each.iou for each in shown], bar=1),
     ]
-    if result.largest_confusions:
-        blocks.append(Line("Largest confusions", "heading"))
-        blocks += [Line(describe(each, result), "item") for each in result.largest_confusions[:_CONFUSIONS]]
-    if detail.confusion:
-        blocks += _confusion(result)
+    if any(each.name != str(each.id) for each in shown):
+        columns.insert(0, Column("id", [str(each.id) for each in shown]))
+    if result.interval:
+        columns.append(span_column("interval", [each.interval for each in shown]))
+    if result.settings.get("boundary"):
+        columns.append(score_column("boundary IoU", [each.boundary_iou for each in shown]))
+    columns += [
+        score_column("Dice", [each.dice for each in shown]),
+        score_column("precision", [each.precision for each in shown]),
+        score_column("recall", [each.recall for each in shown]),
+        count_column("truth pixels", [each.truth_pixels for each in shown]),
+    ]
+    blocks: list[Block] = [Table(columns), *cut_short(len(shown), len(result.classes), "classes")]
+    return Section("classes", "Classes", blocks, title_in_text=False)
+
+
+def _requested_sections(result: "MiouResult", detail: Detail) -> Iterator[Section]:
+    if "confusion" in detail.extras:
+        names = [each.name for each in result.classes[:_MATRIX_CLASSES]]
+        columns = [count_column(name, result.confusion[: len(names), n].tolist()) for n, name in enumerate(names)]
+        note = cut_short(len(names), len(result.classes), "classes", "--confusion-csv FILE or --json")
+        table = Table([text_column("truth \\ predicted", names), *columns])
+        yield Section("confusion", "Confusion matrix, in pixels", [table, *note])
     if detail.worst:
         worst = [result.images[n] for n in result.worst_images(detail.worst)]
-        blocks += [
-            Line("Worst images", "heading"),
-            _image_table(worst, result) if worst else Line("None has an error."),
-        ]
-    if detail.per_image:
+        yield Section("worst", "Worst images", [_image_table(worst, result) if worst else Line("None has an error.")])
+    if "per_image" in detail.extras:
         shown = result.images[: detail.rows]
-        blocks += [Line("Images", "heading"), _image_table(shown, result)]
-        blocks += rest(len(shown), len(result.images), "images", "--images-csv FILE or --json")
-    return with_gates(blocks, result, detail)
+        note = cut_short(len(shown), len(result.images), "images", "--images-csv FILE or --json")
+        yield Section("images", "Images", [_image_table(shown, result), *note])
 
 
-def _class_table(result: MiouResult) -> Table:
-    shown = result.classes[:CLASS_ROWS]
-    columns = {"id": [str(each.id) for each in shown], "class": [each.name for each in shown]}
-    if columns["id"] == columns["class"]:
-        del columns["id"]
-    columns["IoU"] = [score(each.iou) for each in shown]
-    if result.interval:
-        columns["interval"] = [span(each.interval) for each in shown]
-    if result.settings["boundary"]:
-        columns["boundary IoU"] = [score(each.boundary_iou) for each in shown]
-    for title, name in (("Dice", "dice"), ("precision", "precision"), ("recall", "recall")):
-        columns[title] = [score(getattr(each, name)) for each in shown]
-    columns["truth pixels"] = [f"{each.truth_pixels:,}" for each in shown]
-    align = "".join("l" if name == "class" else "r" for name in columns)
-    return Table(list(columns), align, list(zip(*columns.values(), strict=True)))
-
-
-def _image_table(images: list[ImageScore], result: MiouResult) -> Table:
-    rows = [[each.image, score(each.miou), describe(each.main_error, result)] for each in images]
-    return Table(["image", "mIoU", "main reason"], "lrl", rows)
-
-
-def _confusion(result: MiouResult) -> list[Block]:
-    names = [each.name for each in result.classes[:_MATRIX_CLASSES]]
-    rows = [[name, *(f"{n:,}" for n in result.confusion[at, : len(names)].tolist())] for at, name in enumerate(names)]
-    return [
-        Line("Confusion matrix, in pixels", "heading"),
-        Table(["truth \\ predicted", *names], "l" + "r" * len(names), rows),
-        *rest(len(names), len(result.classes), "classes", "--confusion-csv FILE or --json"),
-    ]
+def _image_table(images: "Sequence[ImageScore]", result: "MiouResult") -> Table:
+    rows = [[each.image, score(each.miou), describe_confusion(each.main_error, result)] for each in images]
+    return Table.of_rows(["image", "mIoU", "main reason"], "lrl", rows)

@@ -1,0 +1,115 @@
+"""Results as their JSON has them, for gates and comparisons. Every released schema must keep opening here."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from iou_cli.errors import InputError, concerning, counted, listed, quoted
+from iou_cli.files.json import parse_json
+from iou_cli.files.text import as_utf8, read_bytes
+from iou_cli.metrics.base import Metric
+from iou_cli.version import SCHEMA
+
+
+class SavedClass(msgspec.Struct):
+    id: int | None
+    name: str
+    score: float | None
+    truths: float
+    in_mean: bool = True
+
+
+class SavedImage(msgspec.Struct):
+    image: str | None
+    truth_fingerprint: str
+    score: float | None
+
+
+class _Envelope(msgspec.Struct):
+    settings: dict[str, Any]
+    truth_fingerprint: str
+    classes: list[dict[str, Any]]
+    images: list[dict[str, Any]]
+
+
+class Saved:
+    """One result of any metric. Each `score` is the figure that the metric declares for that level."""
+
+    def __init__(self, metric: Metric, document: Mapping[str, Any]) -> None:
+        envelope = msgspec.convert(document, _Envelope)
+        self.metric, self.document = metric, document
+        self.settings, self.truth_fingerprint = envelope.settings, envelope.truth_fingerprint
+        self.score: float | None = msgspec.convert(document.get(metric.headline.key, "absent"), float | None)
+        class_key, image_key = metric.class_figure.key, metric.image_figure.key
+        classes = [
+            row | {"score": row.get(class_key), "truths": row.get(metric.truth_count, 0)} for row in envelope.classes
+        ]
+        self.classes = msgspec.convert(classes, list[SavedClass])
+        self.images = msgspec.convert(
+            [row | {"score": row.get(image_key)} for row in envelope.images], list[SavedImage]
+        )
+
+    def classes_by_identity(self) -> dict[object, SavedClass]:
+        return {getattr(each, self.metric.class_identity): each for each in self.classes}
+
+
+def load_result(path: Path) -> Saved:
+    from iou_cli.metrics.registry import METRICS
+
+    data, commands = read_bytes(path), " or ".join(f"`iou {name}`" for name in METRICS)
+    remedy = f"Write one with {commands} and -o FILE.json."
+    with concerning(path):
+        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise InputError(f"this is UTF-16, as some shells write with >. {remedy}")
+        document = parse_json(as_utf8(data, "utf-8")) if data.strip() else None
+        if not isinstance(document, dict) or "schema" not in document or document.get("command") not in list(METRICS):
+            raise InputError(f"this is not a result of {commands}. {remedy}")
+        if document["schema"] != SCHEMA:
+            raise InputError(f"its schema is {quoted(document['schema'])}, and this iou reads {SCHEMA}. Upgrade iou.")
+        try:
+            return Saved(METRICS[document["command"]], document)
+        except msgspec.ValidationError as error:
+            raise InputError(f"the result is incomplete or was edited: {error}. {remedy}") from None
+
+
+def require_comparable(old: Saved, new: Saved, old_name: object, new_name: object) -> None:
+    """Refuse two results that do not measure the same thing, naming the difference."""
+    if old.metric.name != new.metric.name:
+        raise InputError(
+            f"{old_name} is a result of `iou {old.metric.name}`, and {new_name} of `iou {new.metric.name}`."
+        )
+    differences = [
+        f"{key} is {_as_json(old.settings.get(key))} in the first and {_as_json(new.settings.get(key))} in the second"
+        for key in old.metric.defining_settings
+        if old.settings.get(key) != new.settings.get(key)
+    ]
+    if differences:
+        raise InputError(
+            f"{old_name} and {new_name} were made with other settings: {'; '.join(differences)}. "
+            "Use the same options, or make the older result again."
+        )
+    prints = [Counter(image.truth_fingerprint for image in result.images) for result in (old, new)]
+    if old.truth_fingerprint != new.truth_fingerprint or prints[0] != prints[1]:
+        raise InputError(
+            f"{old_name} and {new_name} were made from other truth: {_truth_difference(old, new)}. "
+            "Score both on the same truth."
+        )
+
+
+def _as_json(value: Any) -> str:
+    text = msgspec.json.encode(value).decode()
+    return text if len(text) <= 120 else text[:120] + "..."
+
+
+def _truth_difference(old: Saved, new: Saved) -> str:
+    before, after = ({image.image: image.truth_fingerprint for image in each.images} for each in (old, new))
+    findings = {
+        "changed": [name for name in before if after.get(name, before[name]) != before[name]],
+        "only in the first": [name for name in before if name not in after],
+        "only in the second": [name for name in after if name not in before],
+    }
+    parts = [f"{counted(len(names), 'image')} {what} ({listed(names, 3)})" for what, names in findings.items() if names]
+    return "; ".join(parts) or "their fingerprints differ"

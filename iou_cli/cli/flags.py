@@ -1,0 +1,78 @@
+"""From a command's declared options to Typer's parameters, and to help under headings."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+from iou_cli.commands.base import Command
+from iou_cli.options.declare import Option
+from iou_cli.options.running import OutputOptions, RunOptions
+
+_TWICE = " Given twice, it applies to each input in turn."
+
+
+class GroupedHelp(TyperCommand):
+    """Plain help, because rich's would drop [x1,y1,x2,y2] as markup and reflow the examples."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        by_heading = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            heading = getattr(parameter, "rich_help_panel", None) or RunOptions.heading
+            by_heading[heading].append(parameter.get_help_record(ctx))
+        for heading, records in by_heading.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+def options_of(command: Command) -> list[Option]:
+    """In the order of the help: the arguments, the command's own options, the output, and then the shared groups."""
+    keywords = type(command).function.__annotations__
+    taken = [each for each in command.options.declared() if each.name in keywords]
+    own = [each for each in taken if each.flags and each.group.heading == command.options.heading]
+    shared = [each for each in taken if each.flags and each not in own]
+    output = sorted(command.output.declared(), key=lambda each: each.group is not OutputOptions)
+    return [*(each for each in taken if each.declared.is_argument), *own, *output, *shared]
+
+
+def typer_function(command: Command, run: Callable[[dict[str, Any], OutputOptions], None]) -> Callable[..., None]:
+    """A function with the signature from which Typer makes the flags. It calls `run` with what they hold."""
+    options, output_names = options_of(command), {each.name for each in command.output.declared()}
+
+    def function(**values: Any) -> None:
+        given: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in values.items()
+        }
+        given = {name: value for name, value in given.items() if value is not None and value != ()}
+        output = command.output(**{name: value for name, value in given.items() if name in output_names})
+        run({name: value for name, value in given.items() if name not in output_names}, output)
+
+    has_two_inputs = sum(each.declared.is_argument for each in options) == 2
+    parameters = [_parameter(each, command, has_two_inputs and each.is_per_input) for each in options]
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    function.__doc__ = command.__doc__
+    return function
+
+
+def _parameter(option: Option, command: Command, for_each_input: bool) -> inspect.Parameter:
+    declared, choices = option.declared, option.choices
+    text = declared.help + (_TWICE if for_each_input else " Repeatable." if declared.repeats and option.flags else "")
+    if option.group is OutputOptions:
+        choices = [form.name for form in command.forms] if option.name == "format" else []
+        extensions = [form.extensions[0] for form in command.forms if form.extensions]
+        text = text.format(forms=", ".join(choices), extensions=", ".join(extensions))
+    shown: dict[str, Any] = {"metavar": declared.placeholder, "help": text, "show_default": False}
+    if declared.is_argument:
+        default = typer.Argument(..., rich_help_panel="Arguments", **shown)
+    else:
+        complete = (lambda: [str(choice) for choice in choices]) if choices else None
+        default = typer.Option(
+            None, *option.flags, rich_help_panel=option.group.heading, autocompletion=complete, **shown
+        )
+    kind: Any = option.typed_as
+    annotation = list[kind] if declared.repeats or for_each_input else kind
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -1,0 +1,91 @@
+"""`iou ap`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.metrics.ap.options import ApOptions
+from iou_cli.options.declare import PathLike, PerInput, option
+from iou_cli.options.reading import ClassesOption, LabelsOption
+from iou_cli.options.running import Progress, ScoreOutput
+from iou_cli.options.scoring import Limits
+
+if TYPE_CHECKING:
+    from iou_cli.metrics.ap.result import ApResult
+
+
+@documented_from(ApOptions)
+def ap_from_files(
+    truth: PathLike,
+    pred: PathLike,
+    *,
+    protocol: str = "coco",
+    type: str = "box",
+    iou: float | str | Iterable[float | str] = (),
+    max_detections: int | None = None,
+    min_score: float | None = None,
+    class_agnostic: bool = False,
+    inclusive: bool | None = None,
+    unknown_images: str = "error",
+    names: PerInput[ClassesOption] = None,
+    images: PathLike | None = None,
+    box_format: PerInput[str] = None,
+    columns: PerInput[str] = None,
+    coordinates: PerInput[str] = None,
+    encoding: PerInput[str] = "utf-8",
+    stack: bool = False,
+    dataset: str | None = None,
+    truth_ids: str | None = None,
+    pred_ids: str | None = None,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    components: bool = False,
+    connectivity: int = 8,
+    ignore: LabelsOption | None = None,
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: PerInput[float] = None,
+    instance_axis: PerInput[str] = None,
+    max_pixels: int = MAX_PIXELS,
+    save_matches: bool = False,
+    fail_under: Limits = (),
+    baseline: PathLike | None = None,
+    max_drop: float | None = None,
+    max_class_drop: float | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> "ApResult":
+    """The average precision of detections or instance masks, from any two sources."""
+    options = ApOptions(**locals())
+    from iou_cli.analysis.scoring import score_and_judge
+    from iou_cli.metrics.ap.evaluate import evaluate_ap
+    from iou_cli.metrics.ap.metric import AP
+
+    return score_and_judge(AP, evaluate_ap, options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApOutput(ScoreOutput):
+    matches_csv: str | None = option(None, "Write what became of every detection and truth.", "FILE")
+
+
+class ApCommand(Command):
+    """How good is this detector? Average precision.
+
+    The two sources may be in different formats. Images and labels are joined by name wherever both have names.
+
+    \b
+    Examples:
+      iou ap instances_val.json results.json --fail-under 0.35
+      iou ap Annotations/ runs/val/labels/ --names data.yaml --protocol voc
+      iou ap instances_val.json masks.json --type mask -o report.html
+      iou ap truth.csv detections.csv --min-score 0.4 --matches-csv matches.csv
+    """
+
+    name, options, function = "ap", ApOptions, staticmethod(ap_from_files)
+    output, forms, activity = ApOutput, SCORE_FORMS, "Scoring"
+
+
+COMMAND = ApCommand()

@@ -1,0 +1,79 @@
+"""`iou boxes-from-masks`."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from iou_cli.commands.base import TEXT_FORMS, Command, Form, documented_from
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.options.declare import PathLike
+from iou_cli.options.operations import BoxesOptions
+from iou_cli.options.reading import LabelsOption
+from iou_cli.options.running import Progress
+
+if TYPE_CHECKING:
+    from iou_cli.operations.boxes_from_masks import BoxesResult
+
+
+@documented_from(BoxesOptions)
+def boxes_from_files(
+    paths: PathLike | Sequence[PathLike],
+    *,
+    components: bool = False,
+    connectivity: int = 8,
+    ignore: LabelsOption | None = None,
+    min_area: int = 0,
+    box_format: str = "xyxy",
+    labels_are: str | None = None,
+    rle: bool = False,
+    dataset: str | None = None,
+    truth_ids: str | None = None,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: float | None = None,
+    instance_axis: str | None = None,
+    encoding: str = "utf-8",
+    max_pixels: int = MAX_PIXELS,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> "BoxesResult":
+    """Tight boxes of the objects in mask files or folders."""
+    options = BoxesOptions(**locals())
+    from iou_cli.operations.boxes_from_masks import find_boxes
+
+    return find_boxes(options)
+
+
+class BoxesFromMasksCommand(Command):
+    """Where are the objects? Tight boxes from masks.
+
+    Each non-zero label of an image, or each layer of a .npy stack, gives one box. Edges are half-open: the pixel at
+    row 1, column 4 is 4,1,5,2. A blank mask gives 0,0,0,0.
+
+    \b
+    Examples:
+      iou boxes-from-masks masks/ -o boxes.csv
+      iou boxes-from-masks cells.png --components --min-area 20
+      iou boxes-from-masks masks/ --format coco --rle -o instances.json
+      iou boxes-from-masks gtFine/val --dataset cityscapes --format yolo -o labels
+    """
+
+    name, options, function = "boxes-from-masks", BoxesOptions, staticmethod(boxes_from_files)
+    forms = (*TEXT_FORMS, Form("coco"), Form("yolo", is_printable=False, is_folder=True))
+    activity = "Reading masks"
+
+    def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
+        forms = list(self.forms)
+        if asked in (None, *(form.name for form in forms)):
+            return forms
+        from iou_cli.formats.registry import writers
+
+        return [
+            *TEXT_FORMS,
+            *(Form(name, (), each.writes == "file", each.writes == "folder") for name, each in writers().items()),
+        ]
+
+
+COMMAND = BoxesFromMasksCommand()

@@ -1,0 +1,54 @@
+"""`iou compare`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from iou_cli.commands.base import HTML_FORM, TEXT_FORMS, Command, documented_from
+from iou_cli.options.declare import PathLike, option
+from iou_cli.options.running import Progress, ScoreOutput
+from iou_cli.options.scoring import CompareOptions
+
+if TYPE_CHECKING:
+    from iou_cli.analysis.changes import CompareResult
+
+
+@documented_from(CompareOptions)
+def compare_files(
+    old: PathLike,
+    new: PathLike,
+    *,
+    seed: int = 0,
+    resamples: int = 1000,
+    confidence: float = 0.95,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> "CompareResult":
+    """Compare two JSON results of one command, and say whether the change is more than test-set noise."""
+    options = CompareOptions(**locals())
+    from iou_cli.analysis.comparison import compare_results
+
+    return compare_results(options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOutput(ScoreOutput):
+    worst: int = option(5, "List the N images that changed most, each way.", "N", least=0)
+
+
+class CompareCommand(Command):
+    """Is the change real? Two results, with intervals.
+
+    A paired bootstrap over the images measures test-set noise, not training noise, and takes the images as independent.
+    An AP result needs --save-matches for it. This is no gate: it exits 0 whatever the verdict.
+
+    \b
+    Examples:
+      iou compare main.json branch.json
+      iou compare main.json branch.json --confidence 0.99 -o change.html
+    """
+
+    name, options, function = "compare", CompareOptions, staticmethod(compare_files)
+    output, forms, activity = CompareOutput, (*TEXT_FORMS, HTML_FORM), "Resampling"
+
+
+COMMAND = CompareCommand()

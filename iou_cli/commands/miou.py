@@ -1,0 +1,93 @@
+"""`iou miou`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.metrics.miou.options import MiouOptions
+from iou_cli.options.declare import PathLike, PerInput, option
+from iou_cli.options.reading import ClassesOption, LabelsOption, MapOption
+from iou_cli.options.running import Progress, ScoreOutput
+from iou_cli.options.scoring import Limits
+
+if TYPE_CHECKING:
+    from iou_cli.metrics.miou.result import MiouResult
+
+
+@documented_from(MiouOptions)
+def miou_from_files(
+    truth: PathLike,
+    pred: PathLike,
+    *,
+    dataset: str | None = None,
+    classes: ClassesOption | None = None,
+    ignore: LabelsOption | None = None,
+    exclude: LabelsOption = (),
+    truth_map: MapOption | None = None,
+    pred_map: MapOption | None = None,
+    truth_ids: str | None = None,
+    pred_ids: str | None = None,
+    reduce_zero_label: bool = False,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: PerInput[float] = None,
+    truth_suffix: str | None = None,
+    pred_suffix: str | None = None,
+    split: PathLike | None = None,
+    missing: str = "error",
+    resize: bool = False,
+    boundary: bool = False,
+    interval: bool = False,
+    seed: int = 0,
+    resamples: int = 1000,
+    confidence: float = 0.95,
+    fail_under: Limits = (),
+    baseline: PathLike | None = None,
+    max_drop: float | None = None,
+    max_class_drop: float | None = None,
+    images: PathLike | None = None,
+    engine: str = "runs",
+    encoding: str = "utf-8",
+    max_pixels: int = MAX_PIXELS,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> "MiouResult":
+    """The mean IoU of two masks, or of two folders of masks."""
+    options = MiouOptions(**locals())
+    from iou_cli.analysis.scoring import score_and_judge
+    from iou_cli.metrics.miou.evaluate import evaluate_miou
+    from iou_cli.metrics.miou.metric import MIOU
+
+    return score_and_judge(MIOU, evaluate_miou, options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiouOutput(ScoreOutput):
+    worst: int = option(0, "List the N worst images, each with its reason.", "N", least=0)
+    per_image: bool = option(False, "List every image's mIoU.")
+    confusion: bool = option(False, "Show the confusion matrix.")
+    confusion_csv: str | None = option(None, "Write the confusion matrix as CSV.", "FILE")
+
+
+class MiouCommand(Command):
+    """How good is this segmentation? Mean IoU.
+
+    Pixels are counted over the whole data set, and each class gets IoU = TP / (TP + FP + FN). A class that neither side
+    has is left out of the mean.
+
+    \b
+    Examples:
+      iou miou truth/ preds/ --classes road,car,sky --worst 5
+      iou miou gtFine/val preds/ --dataset cityscapes -o result.json -o report.html
+      iou miou truth/ preds/ --baseline main.json --max-drop 0.005 --fail-under car=0.6
+    """
+
+    name, options, function = "miou", MiouOptions, staticmethod(miou_from_files)
+    output, forms, activity = MiouOutput, SCORE_FORMS, "Counting"
+
+
+COMMAND = MiouCommand()

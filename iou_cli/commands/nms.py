@@ -1,0 +1,64 @@
+"""`iou nms`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from iou_cli.commands.base import TEXT_FORMS, Command, Form, documented_from
+from iou_cli.options.declare import PathLike
+from iou_cli.options.operations import NmsOptions
+
+if TYPE_CHECKING:
+    from iou_cli.operations.nms import NmsResult
+
+
+@documented_from(NmsOptions)
+def nms_from_file(
+    source: PathLike,
+    *,
+    threshold: float = 0.5,
+    method: str = "hard",
+    sigma: float = 0.5,
+    metric: str = "iou",
+    class_agnostic: bool = False,
+    min_score: float | None = None,
+    max_detections: int | None = None,
+    inclusive: bool = False,
+    box_format: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    workers: int | None = None,
+) -> "NmsResult":
+    """Suppress the duplicates in a box file or folder."""
+    options = NmsOptions(**locals())
+    from iou_cli.operations.nms import suppress_file
+
+    return suppress_file(options)
+
+
+class NmsCommand(Command):
+    """Which are duplicates? Non-maximum suppression.
+
+    Best score first, within each image and label; of equal scores the earlier row wins. An output with the input's
+    extension has the input's shape, with every other field untouched. --format same prints that shape.
+
+    \b
+    Examples:
+      iou nms detections.csv -t 0.5 -o kept.csv
+      iou nms results.json --method soft-gaussian -o rescored.json
+      iou nms det.txt --columns frame,_,x,y,w,h,score,_,_,_ --json
+    """
+
+    name, options, function = "nms", NmsOptions, staticmethod(nms_from_file)
+    forms = (*TEXT_FORMS, Form("same"))
+    activity = "Suppressing"
+
+    def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
+        source = keywords["source"]
+        if os.path.isdir(source):
+            return [*TEXT_FORMS, Form("same", ("",), is_printable=False, is_folder=True)]
+        return [*TEXT_FORMS, Form("same", () if source == "-" else (Path(source).suffix.lower(),))]
+
+
+COMMAND = NmsCommand()

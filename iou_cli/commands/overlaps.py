@@ -1,0 +1,86 @@
+"""`iou overlaps`."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from iou_cli.commands.base import TEXT_FORMS, Command, Form, documented_from
+from iou_cli.limits import MAX_MATRIX_CELLS, MAX_PIXELS, MAX_TEXT_CELLS
+from iou_cli.options.declare import PathLike, PerInput
+from iou_cli.options.operations import OverlapOptions
+from iou_cli.options.reading import LabelsOption
+from iou_cli.options.running import Progress
+from iou_cli.render.document import Document
+
+if TYPE_CHECKING:
+    from iou_cli.operations.overlap_result import OverlapsResult
+
+
+@documented_from(OverlapOptions)
+def overlaps_from_files(
+    a: PathLike,
+    b: PathLike,
+    *,
+    metric: str = "iou",
+    min_iou: float | None = None,
+    match: str | None = None,
+    image: str | None = None,
+    inclusive: bool = False,
+    box_format: PerInput[str] = None,
+    columns: PerInput[str] = None,
+    coordinates: PerInput[str] = None,
+    encoding: PerInput[str] = "utf-8",
+    images: PathLike | None = None,
+    stack: bool = False,
+    components: bool = False,
+    connectivity: int = 8,
+    ignore: LabelsOption | None = None,
+    min_area: int = 0,
+    dataset: str | None = None,
+    truth_ids: str | None = None,
+    pred_ids: str | None = None,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: PerInput[float] = None,
+    instance_axis: PerInput[str] = None,
+    max_pixels: int = MAX_PIXELS,
+    max_cells: int = MAX_MATRIX_CELLS,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> "OverlapsResult":
+    """The overlaps of two sources of boxes or masks, image by image."""
+    options = OverlapOptions(**locals())
+    from iou_cli.operations.overlaps import measure_overlaps
+
+    return measure_overlaps(options)
+
+
+class OverlapsCommand(Command):
+    """How much do they overlap? IoU of boxes or masks.
+
+    Rows are A's objects and columns B's, image by image. Two masks are compared pixel by pixel; a mask against boxes
+    uses its boxes. Two typed boxes, x1,y1,x2,y2 or [x1, y1, x2, y2], print the number alone.
+
+    \b
+    Examples:
+      iou overlaps 0,0,10,10 5,5,15,15
+      iou overlaps truth.json detections.csv --min-iou 0.5 --match optimal
+      iou overlaps truth.png predicted.png -o picture.png
+    """
+
+    name, options, function = "overlaps", OverlapOptions, staticmethod(overlaps_from_files)
+    forms = (*TEXT_FORMS, Form("npy", (".npy",), is_printable=False), Form("png", (".png",), is_printable=False))
+    activity = "Comparing"
+
+    def shortcut(self, keywords: Mapping[str, Any]) -> Document | None:
+        from iou_cli.operations.typed_pair import typed_overlap
+
+        return typed_overlap(OverlapOptions(**keywords))
+
+    def run(self, keywords: Mapping[str, Any], printed: str, written: Sequence[str]) -> "OverlapsResult":
+        is_binary = printed == "table" and written and set(written) <= {"npy", "png"}
+        return overlaps_from_files(**keywords, max_cells=MAX_MATRIX_CELLS if is_binary else MAX_TEXT_CELLS)
+
+
+COMMAND = OverlapsCommand()

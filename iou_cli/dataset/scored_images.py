@@ -1,0 +1,70 @@
+"""The images on which two sources are scored: the truth's, with the predictions placed on them."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from iou_cli.arrays import distinct
+from iou_cli.dataset.image_join import ImageJoin, nothing_in_common
+from iou_cli.dataset.two_sources import ImageSet, join_sources
+from iou_cli.errors import InputError, counted, listed, quoted
+from iou_cli.files.folders import File
+from iou_cli.files.image_names import match_names, stem_of
+from iou_cli.formats.objects import ImageInfo, Source
+from iou_cli.formats.tables.cells import as_id
+
+UnknownImages: TypeAlias = Literal["error", "skip", "empty"]
+
+
+def scored_images(
+    truth: Source, found: Source, photos: list[File], unknown_images: UnknownImages
+) -> tuple[ImageSet, ImageJoin]:
+    """The images come in the order that breaks tied scores: by id, as in pycocotools, or else by name."""
+    join, theirs = join_sources(truth, found), found.objects.images
+    partner, infos = join.partner, list(truth.objects.images)
+    nameless = [each for each in (truth, found) if not each.objects.names_images]
+    if nameless and not partner and len(found) and infos:
+        raise InputError(
+            f"{nameless[0].reading.path} names no image, but the other input has several. Add an `image` field."
+        )
+    used = distinct(found.objects.image[~found.objects.placeholders]).tolist() if len(partner) < len(theirs) else []
+    strangers, pictured = [image for image in used if image not in partner], {}
+    # Where an image without objects has no label file, its photograph shows that it belongs to the set.
+    if truth.reading.by_position and photos and strangers:
+        pictured = match_names([theirs[n].shown or "" for n in strangers], [photo.name for photo in photos])
+    for index, image in enumerate(strangers):
+        if index in pictured or unknown_images == "empty":
+            partner[image] = len(infos)
+            infos.append(theirs[image])
+    if pictured:
+        join.warnings.append(f"{counted(len(pictured), 'image')} of --images without a truth file: taken as empty.")
+    if left_out := [image for image in strangers if image not in partner]:
+        if not partner and truth.objects.images:
+            raise InputError(nothing_in_common(truth.objects.images, theirs))
+        join.warnings.append(_warn_or_refuse(found, left_out, unknown_images))
+    order = sorted(range(len(infos)), key=lambda n: _tie_order(infos[n]))
+    place = np.argsort(order).tolist()
+    homes = [
+        place[: len(truth.objects.images)],
+        [place[partner[n]] if n in partner else -1 for n in range(len(theirs))],
+    ]
+    images = ImageSet([infos[n] for n in order], homes)
+    images.attach([truth, found], photos)
+    return images, join
+
+
+def _warn_or_refuse(found: Source, strangers: list[int], unknown_images: UnknownImages) -> str:
+    names = listed((quoted(found.objects.images[image].shown) for image in strangers), 3)
+    if unknown_images == "error":
+        where = found.reading.locate(int(np.argmax(found.objects.image == strangers[0])))
+        raise InputError(
+            f"{where}: the truth has no image {names}. "
+            "Use --unknown-images empty if such images hold no object, or --unknown-images skip to leave them out."
+        )
+    return f"Detections on {counted(len(strangers), 'unknown image')} ({names}) were left out."
+
+
+def _tie_order(info: ImageInfo) -> tuple[bool, int, str]:
+    key = stem_of(info.name or "") if info.id is None else info.id
+    number = as_id(key)
+    return number is None, number or 0, key

@@ -1,0 +1,87 @@
+"""The lines of a text table, and where its header or its data starts."""
+
+import io
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from iou_cli.files.csv import csv_error, split_cells
+from iou_cli.formats.tables.fields import Fields, find_fields
+
+NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_DELIMITERS = ("\t", ";", ",", "|", " ")
+_TITLE_LINES = 30
+
+
+class TableShape(NamedTuple):
+    delimiter: str
+    fields: Fields
+    first_line: int  # of data
+    width: int
+    has_header: bool = False
+
+
+class FirstRow(NamedTuple):
+    line: int
+    delimiter: str
+    cells: list[str]
+
+
+class TextLines:
+    """`header` is the table's shape if a header gives it. Otherwise `first_row` starts the data, if any."""
+
+    def __init__(self, utf8: bytes, columns: str | None) -> None:
+        self.lines = _split_lines(utf8)
+        filled = list(islice((at for at, line in enumerate(self.lines) if line.strip(" \t\r\n,;")), _TITLE_LINES))
+        self._delimiters: tuple[str, ...] = _DELIMITERS
+        declared = re.fullmatch(r'"?sep=(.)"?[\r\n]+', self.lines[filled[0]], re.IGNORECASE) if filled else None
+        if declared:
+            self._delimiters, filled = (declared[1],), filled[1:]
+        self.header = self._find_header(filled, columns)
+        self.first_row = self._find_first_row(filled) if filled and not self.header else None
+
+    def _find_header(self, filled: list[int], columns: str | None) -> TableShape | None:
+        for at in filled:
+            last_four = re.split(r"[\s,;]+", self.lines[at].strip())[-4:]
+            if len(last_four) == 4 and all(map(NUMBER.fullmatch, last_four)):
+                break  # data already, so no header follows
+            for delimiter in self._delimiters:
+                cells = _cells(self.lines[at].removeprefix("# "), delimiter)
+                fields = find_fields(cells, columns)
+                if fields and (fields.layout or _heads_lists(self.lines[at], fields, delimiter)):
+                    return TableShape(delimiter, fields, at + 1, len(cells), has_header=True)
+        return None
+
+    def _find_first_row(self, filled: list[int]) -> FirstRow:
+        at = next((at for at in filled if not self.lines[at].startswith("#")), filled[0])
+        line = self.lines[at]
+        delimiter = next((each for each in self._delimiters if len(_cells(line, each)) >= 4), self._delimiters[-1])
+        cells = _cells(line, delimiter)
+        while len(cells) > 4 and not cells[-1].strip():
+            cells.pop()
+        return FirstRow(at, delimiter, cells)
+
+
+def _split_lines(utf8: bytes) -> list[str]:
+    """Split only at CR and LF, as CSV is, and in steps, between which Ctrl-C is heard. The last line gets an end."""
+    file = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
+    lines: list[str] = []
+    while more := file.readlines(2**20):
+        lines += more
+    if lines and not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+    return lines
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(iter(split_cells([line], delimiter)), [])
+    except csv_error():
+        return []
+
+
+def _heads_lists(line: str, fields: Fields, delimiter: str) -> bool:
+    """Whether a line heads a column of four numbers. A title such as "bbox results" names only one field."""
+    if "bbox" not in fields.parts or delimiter == " ":
+        return False
+    return len(fields.used) > 1 or line.strip('" \r\n') == fields.names[0]

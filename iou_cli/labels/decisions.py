@@ -1,0 +1,112 @@
+"""Choosing each input's `Resolver`, with all of its files in view."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iou_cli.arrays import Array
+from iou_cli.errors import InputError, listed
+from iou_cli.labels.colours import colours_drawn, encoding_warnings, is_drawn_in_colours, palette_order_warning
+from iou_cli.labels.resolver import Resolver
+from iou_cli.labels.rules import Encoding, LabelRules, SideRules
+from iou_cli.labels.schemes import candidate_schemes, choose_schemes
+from iou_cli.labels.stored import StoredValues, labels_in
+from iou_cli.measure.pixels import colour_name
+
+
+def decide(
+    inputs: Sequence[tuple[StoredValues, SideRules]], rules: LabelRules, pixels: Array | None = None
+) -> tuple[list[Resolver], list[str]]:
+    """A resolver for each input, and warnings. Values that fit no reading are an error.
+
+    There is one input, or there are two whose rows are pairs of values that lie on each other in `pixels` pixels.
+    Then each is evidence about the other.
+    """
+    tables = [stored for stored, _ in inputs]
+    warnings = [warning for stored, side in inputs for warning in encoding_warnings(stored, side)]
+    known_colours = set(rules.colours.class_of) if rules.colours else colours_drawn(tables)
+    resolvers = []
+    for stored, side in inputs:
+        as_colours, doubts = is_drawn_in_colours(stored, side, known_colours, rules.palette)
+        resolver, notes = _with_cutoff_checked(Resolver(rules, side, as_colours), stored)
+        warnings += doubts + notes + _check_colours(resolver, stored)
+        resolvers.append(resolver)
+    if pixels is not None and not any(each.as_colours for each in resolvers):
+        warnings += palette_order_warning(tables[0], tables[1], pixels)
+    if rules.preset:
+        resolvers, guesses = choose_schemes(resolvers, tables, rules.preset, pixels)
+        warnings += guesses
+    if pixels is not None and not rules.any_given and _are_black_and_white(resolvers, tables):
+        resolvers = [replace(each, white_is_foreground=True) for each in resolvers]
+        warnings.append(
+            "These are 0/255 masks, so 255 was read as foreground (class 1) and nothing was ignored. "
+            "--binary says so explicitly; --ignore 255 treats 255 as void."
+        )
+    return resolvers, warnings
+
+
+def first_guess(rules: LabelRules, side: SideRules, encoding: Encoding) -> Resolver:
+    """What `decide` will most likely say, for work that starts before all files have been seen."""
+    resolver = Resolver(rules, side, as_colours=encoding.kind == "colour")
+    return replace(resolver, scheme=candidate_schemes(resolver, rules.preset)[0]) if rules.preset else resolver
+
+
+def refuse_undeclared(resolver: Resolver, stored: StoredValues, classes: Array, remedy: str) -> None:
+    """Where the classes are declared, any other is an error. `classes` has one for each row of `stored`."""
+    declared = resolver.rules.declared_classes
+    strays = sorted(labels_in(classes) - set(declared)) if declared else []
+    if not declared or not strays:
+        return
+    if resolver.labels_are_colours:
+        remedy = "Give --palette FILE to say which colour is which class."
+    raise InputError(
+        f"{stored.file_holding(classes == strays[0])}: the {resolver.side.role} holds "
+        f"{listed(map(colour_name, strays) if resolver.labels_are_colours else strays)}, outside the {len(declared)} "
+        f"classes ({min(declared)} to {max(declared)}). {remedy.replace('VALUE', str(strays[0]))}"
+    )
+
+
+def _with_cutoff_checked(resolver: Resolver, stored: StoredValues) -> tuple[Resolver, list[str]]:
+    cutoff, role = resolver.side.cutoff, resolver.side.role
+    if cutoff is None:
+        return resolver, []
+    highest = int(stored.values[resolver.rows_to_binarise(stored.values, stored)].max(initial=0))
+    if not 0 < highest < cutoff:
+        return resolver, []
+    if highest == 1:
+        warning = f"The {role} holds only 0 and 1, so it was left as it is instead of cut at {cutoff:g}."
+        return replace(resolver, holds_only_0_and_1=True), [warning]
+    return resolver, [
+        f"No {role} value reaches --cutoff {cutoff:g}, so it is all background. "
+        "Give --cutoff twice for a level on each side."
+    ]
+
+
+def _check_colours(resolver: Resolver, stored: StoredValues) -> list[str]:
+    rules, class_of = resolver.rules, resolver.class_of_colour
+    if class_of is None:
+        return []
+    shown, warnings = labels_in(stored.shown_colours), []
+    if rules.colours and rules.colours.caveat:
+        warnings.append(rules.colours.caveat)
+    lookalike = rules.colours.void_lookalike if rules.colours and resolver.side.is_truth else None
+    if lookalike and lookalike[0] in shown:
+        warnings.append(lookalike[1])
+    unknown = sorted(shown - {*class_of, *rules.ignored_colours, *(rules.ignore or ())})
+    if not unknown:
+        return warnings
+    if rules.ignore_unknown_colours:
+        names = listed(map(colour_name, unknown))
+        return [*warnings, f"The {resolver.side.role}'s unknown colours were ignored: {names}."]
+    first = unknown[0]
+    others = f" Also unknown: {listed(map(colour_name, unknown[1:]))}." if unknown[1:] else ""
+    raise InputError(
+        f"{stored.file_holding(stored.shown_colours == first)}: the colour {colour_name(first)} ({first & 255}, "
+        f"{first >> 8 & 255}, {first >> 16}) is not in the palette.{others} Add it, or use --unknown-colours ignore."
+    )
+
+
+def _are_black_and_white(resolvers: Sequence[Resolver], tables: Sequence[StoredValues]) -> bool:
+    if any(each.as_colours for each in resolvers):
+        return False
+    seen = [labels_in(stored.values) for stored in tables]
+    return all(side <= {0, 1} or side <= {0, 255} for side in seen) and any(255 in side for side in seen)

@@ -1,0 +1,41 @@
+"""Masks as objects: the instances of a label image, and their classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from iou_cli.arrays import Array
+from iou_cli.geometry.instances import Instances, from_labels
+from iou_cli.labels.resolver import Resolver
+from iou_cli.labels.rules import Encoding
+from iou_cli.labels.stored import StoredValues
+from iou_cli.measure.counts import VOID
+
+
+class Resolved(NamedTuple):
+    """One file's stored values, and what they were taken for."""
+
+    stored: StoredValues
+    labels: Array
+    classes: Array
+
+
+def objects_in(pixels: Array, name: str, encoding: Encoding, resolver: Resolver) -> tuple[Instances, Resolved]:
+    """One object for each label that is neither ignored nor background. An object's id is its label."""
+    rules = resolver.rules
+    zero_may_be_an_object = rules.colours or encoding.palette or resolver.side.cutoff is not None
+    found = from_labels(pixels, background=None if zero_may_be_an_object else 0)
+    stored = StoredValues.of_file(found.ids, name, encoding)
+    labels = resolver.labels(stored)
+    classes = resolver.classes(labels)
+    wanted = (classes != VOID) & (classes != rules.background)
+    return found.select(wanted).renamed(labels[wanted]), Resolved(stored, labels, classes)
+
+
+def crowds_among(resolver: Resolver, labels: Array) -> Array:
+    """Among numbered instances, a bare class id is a group whose members were not told apart."""
+    preset = resolver.rules.preset
+    if preset is None or not resolver.numbers_instances:
+        return np.zeros(len(labels), bool)
+    is_bare = resolver.without_instance_numbers(labels) == labels
+    return is_bare & (resolver.classes(labels) >= preset.first_instance_class)

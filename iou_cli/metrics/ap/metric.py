@@ -1,0 +1,82 @@
+"""AP on the metric interface."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import msgspec
+import numpy as np
+
+from iou_cli.arrays import Array, defined_mean
+from iou_cli.errors import InputError
+from iou_cli.measure.curves import Curves, Ranking
+from iou_cli.metrics.ap.options import ProtocolName
+from iou_cli.metrics.base import EDITED, Figure, Metric, Summariser
+
+_SIZES = ("small", "medium", "large")
+
+
+class SavedMatches(msgspec.Struct, frozen=True):
+    """What the bootstrap needs; docs/results.md describes it."""
+
+    class_bounds: list[int]
+    image: list[int]
+    hits: list[list[int]]
+    absorbed: list[list[int]]
+    truth_image: list[int]
+    truth_class: list[int]
+
+
+class Ap(Metric):
+    name = "ap"
+    figures = (
+        *(Figure(key, key.upper()) for key in ("ap", "ap50", "ap75")),
+        *(Figure(f"ap_{size}", f"AP {size}") for size in _SIZES),
+        *(Figure(key, key.upper()) for key in ("ar1", "ar10", "ar100")),
+        *(Figure(f"ar_{size}", f"AR {size}") for size in _SIZES),
+    )
+    class_figure = Figure("ap", "AP")
+    image_figure = Figure("f1", "F1")
+    truth_count = "truths"
+    class_identity = "name"
+    defining_settings = ("protocol", "type", "iou", "max_detections", "inclusive", "class_agnostic", "unknown_images")
+
+    def why_no_statistics(self, document: Mapping[str, Any]) -> str | None:
+        return None if document.get("matches") else "Run `iou ap` with --save-matches to get one."
+
+    def comparison_warnings(self, old_settings: Mapping[str, Any], new_settings: Mapping[str, Any]) -> list[str]:
+        if old_settings.get("min_score") == new_settings.get("min_score"):
+            return []
+        return ["The results have different --min-score values. AP is unaffected, but each image's F1 is not."]
+
+    def summariser(self, document: Mapping[str, Any]) -> Summariser:
+        saved, protocol = msgspec.convert(document["matches"], SavedMatches), document["settings"].get("protocol")
+        detections, classes, images = len(saved.image), len(document["classes"]), len(document["images"])
+        if (
+            len(saved.class_bounds) != classes + 1
+            or (saved.class_bounds[0], saved.class_bounds[-1]) != (0, detections)
+            or not 0 < len(saved.hits) == len(saved.absorbed)
+            or len(saved.truth_image) != len(saved.truth_class)
+            or protocol not in get_args(ProtocolName)
+        ):
+            raise InputError(EDITED)
+        hits, absorbed = ([_indices(row, detections, True) for row in rows] for rows in (saved.hits, saved.absorbed))
+        curves = Curves(Ranking(_indices(saved.class_bounds, detections + 1, True), hits, absorbed))
+        image, truth_image = _indices(saved.image, images), _indices(saved.truth_image, images)
+        truth_class = _indices(saved.truth_class, classes)
+
+        def summarise(image_weights: Array) -> Array:
+            truths = np.bincount(truth_class, image_weights[truth_image], classes).astype(np.int64)
+            weights = image_weights[image]
+            return defined_mean(curves.average_precision(protocol, weights, weights, truths), axis=0)
+
+        return lambda draws: np.stack([summarise(weights) for weights in draws])
+
+
+def _indices(values: list[int], limit: int, rising: bool = False) -> Array:
+    array = np.array(values, np.int64)
+    if len(array) and (array.min() < 0 or array.max() >= limit or (rising and (np.diff(array) < 0).any())):
+        raise InputError(EDITED)
+    return array
+
+
+AP = Ap()

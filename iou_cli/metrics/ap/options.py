@@ -1,0 +1,53 @@
+"""The own options of `iou ap`."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from iou_cli.errors import InputError
+from iou_cli.options.declare import PathLike, argument, option
+from iou_cli.options.reading import BoxOptions, ObjectOptions
+from iou_cli.options.scoring import ScoreOptions
+
+ProtocolName: TypeAlias = Literal["coco", "voc", "voc07"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
+    heading = "Scoring"
+
+    truth: PathLike = argument("TRUTH", "Any box file or folder (COCO, YOLO, VOC, CSV, JSON), or instance masks.")
+    pred: PathLike = argument("PRED", "The same kinds, in any mix; - for standard input.")
+    protocol: ProtocolName = option(
+        "coco", "coco (the default), voc (all points) or voc07 (11 points).", "NAME", is_setting=True
+    )
+    type: Literal["box", "mask"] = option(
+        "box", "What is compared: box (the default) or mask.", "KIND", is_setting=True
+    )
+    iou: float | str | Iterable[float | str] = option(
+        (), "The thresholds: 0.5, 0.5,0.75 or 0.5:0.95. Default: the protocol's.", "T", repeats=True
+    )
+    max_detections: int | None = option(
+        None, "The most detections of one class in one image. Default: 100 for coco, no limit for VOC.", "N", least=1
+    )
+    min_score: float | None = option(
+        None, "The score at which TP, FP, FN and errors are counted. AP ignores it.", "S", is_setting=True
+    )
+    class_agnostic: bool = option(False, "Score all objects as one class.")
+    inclusive: bool | None = option(
+        None, "Add Pascal VOC's +1. Default: for the VOC protocols.", flags=("--inclusive/--no-inclusive",)
+    )
+    unknown_images: Literal["error", "skip", "empty"] = option(
+        "error", "What an image outside the truth means: error (the default), skip or empty.", "RULE", is_setting=True
+    )
+    save_matches: bool = option(False, "Keep in the JSON what `iou compare` needs for an interval.")
+
+    def check(self) -> None:
+        if self.min_score is not None and not math.isfinite(self.min_score):
+            raise InputError("--min-score must be a finite number.")
+
+    @property
+    def counts_last_pixel(self) -> bool:
+        """Whether a box's second corner is its last pixel."""
+        return self.type == "box" and (self.protocol != "coco" if self.inclusive is None else self.inclusive)

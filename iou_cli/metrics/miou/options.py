@@ -1,0 +1,21 @@
+"""The own options of `iou miou`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from iou_cli.options.declare import PathLike, argument, option
+from iou_cli.options.reading import LabelOptions, LabelsOption, PairingOptions
+from iou_cli.options.scoring import ScoreOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiouOptions(LabelOptions, PairingOptions, ScoreOptions):
+    heading = "Scoring"
+
+    truth: PathLike = argument("TRUTH", "A mask, or a folder of masks.")
+    pred: PathLike = argument("PRED", "The predicted mask or folder. Files pair by name.")
+    exclude: LabelsOption = option((), "Leave a class out of the mean only.", "CLASS", repeats=True)
+    boundary: bool = option(False, "Add Boundary IoU.")
+    engine: Literal["runs", "sklearn"] = option(
+        "runs", "runs (the default), or sklearn, which is slow and independent, for audits.", "NAME", is_setting=True
+    )

@@ -1,0 +1,122 @@
+"""The work of mIoU on pixels: counting a pair of files, and later reading it again as classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from iou_cli.arrays import Array, distinct
+from iou_cli.dataset.photos import shrunk
+from iou_cli.errors import InputError, concerning
+from iou_cli.execute import Executor
+from iou_cli.files.folders import File
+from iou_cli.formats.masks.reader import Mask, PixelRules, read_label_image
+from iou_cli.geometry.masks import size_text
+from iou_cli.labels.rules import Encoding
+from iou_cli.labels.semantic import Labelled
+from iou_cli.limits import MAX_CLASSES
+from iou_cli.measure import counts, fingerprints
+from iou_cli.measure.boundary import count_band_pairs
+from iou_cli.measure.counts import CountTable, PairCounts
+from iou_cli.measure.pixels import relabel, resize_nearest
+from iou_cli.measure.segmentation import count_by_image
+
+Pair: TypeAlias = tuple[File, File | None]
+
+
+class CountedPair(NamedTuple):
+    counts: PairCounts
+    truth: Encoding
+    pred: Encoding | None
+    fingerprint: str
+    resized: bool
+
+
+class LabelledPair(NamedTuple):
+    """A pair's counts twice, row for row: with the stored values, and with the positions of their classes."""
+
+    pair: Pair
+    stored: CountTable
+    positions: CountTable
+    classes: int
+
+
+@dataclass(frozen=True)
+class PairReader:
+    """The work on one pair of files. It is sent to a cluster's workers, so it stays small."""
+
+    truth: PixelRules
+    pred: PixelRules
+    resize: bool
+    few_labels: bool
+
+    def read(self, pair: Pair) -> tuple[Mask, Mask | None, bool]:
+        truth = read_label_image(pair[0].path, self.truth)
+        if pair[1] is None:
+            return truth, None, False
+        pred = read_label_image(pair[1].path, self.pred)
+        if pred.pixels.shape == truth.pixels.shape:
+            return truth, pred, False
+        if not self.resize:
+            raise InputError(
+                f"{pair[0].path} is {size_text(truth.pixels.shape)} but {pair[1].path} is "
+                f"{size_text(pred.pixels.shape)} (width x height). --resize scales the prediction to the truth."
+            )
+        return truth, pred._replace(pixels=resize_nearest(pred.pixels, truth.pixels.shape)), True
+
+    def count(self, pair: Pair) -> CountedPair:
+        truth, pred, resized = self.read(pair)
+        if self.few_labels:
+            for file, mask in zip(pair, (truth, pred), strict=True):
+                if file and mask and mask.pixels.itemsize > 1:
+                    with concerning(file.path):
+                        # A photograph shows itself in a sample, long before all its colours are counted.
+                        counts.check_class_count(len(distinct(mask.pixels.ravel()[:: mask.pixels.size // 20011 + 1])))
+        count = counts.count_pairs_with_sklearn if self.truth.pillow_only else counts.count_pairs
+        found = count(truth.pixels, pred.pixels) if pred else counts.count_unpredicted(truth.pixels)
+        if self.few_labels and len(found.pixels) > MAX_CLASSES:
+            for file, values in zip(pair, found, strict=False):
+                with concerning(file and file.path):
+                    counts.check_class_count(len(distinct(values)))
+        return CountedPair(found, truth.encoding, pred and pred.encoding, fingerprints.of_pixels(truth.pixels), resized)
+
+    def class_maps(self, labelled: LabelledPair) -> tuple[Array, Array]:
+        truth, pred, _ = self.read(labelled.pair)
+        kind = np.min_scalar_type(labelled.classes)
+        true = relabel(truth.pixels, labelled.stored.truth, labelled.positions.truth.astype(kind))
+        if pred is None:
+            return true, np.full_like(true, labelled.classes)
+        return true, relabel(pred.pixels, labelled.stored.pred, labelled.positions.pred.astype(kind))
+
+    def count_bands(self, labelled: LabelledPair) -> PairCounts:
+        return count_band_pairs(*self.class_maps(labelled), void=labelled.classes)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMaps:
+    """Gives any image's pixels as class positions, by reading its files again. The number of classes means no class."""
+
+    reader: PairReader
+    pairs: Sequence[Pair]
+    stored: CountTable
+    labelled: Labelled
+    photos: Mapping[int, File]
+
+    def of_image(self, image: int) -> LabelledPair:
+        positions = self.labelled.table.of_image(image)
+        return LabelledPair(self.pairs[image], self.stored.of_image(image), positions, len(self.labelled.ids))
+
+    def boundary_iou(self, executor: Executor) -> Array:
+        """For each class."""
+        pairs = [self.of_image(image) for image in range(len(self.pairs))]
+        table = CountTable.of(executor.map(self.reader.count_bands, pairs, portable=True))
+        return count_by_image(table, len(self.labelled.ids)).class_iou()
+
+    def thumbnails(self, image: int, longest_side: int) -> tuple[Array, Array, Array | None]:
+        """The truth, the prediction and the photograph, at one size."""
+        truth, pred = self.reader.class_maps(self.of_image(image))
+        scale = min(1.0, longest_side / max(truth.shape))
+        height, width = (max(1, round(side * scale)) for side in truth.shape)
+        photo = shrunk(self.photos[image], (width, height)) if image in self.photos else None
+        return resize_nearest(truth, (height, width)), resize_nearest(pred, (height, width)), photo

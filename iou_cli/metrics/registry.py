@@ -1,0 +1,7 @@
+"""Every metric, by the name of its command, so that its saved results can be read back."""
+
+from iou_cli.metrics.ap.metric import AP
+from iou_cli.metrics.base import Metric
+from iou_cli.metrics.miou.metric import MIOU
+
+METRICS: dict[str, Metric] = {metric.name: metric for metric in (MIOU, AP)}

@@ -1,0 +1,100 @@
+"""What the results of all metrics share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import msgspec
+
+from iou_cli.errors import counted
+from iou_cli.files.output import Content
+from iou_cli.metrics.base import Metric
+from iou_cli.render.csv_text import flattened, records_as_csv
+from iou_cli.render.document import Detail, Document, Line, Section, span
+from iou_cli.render.result import Result
+
+_PASSES_LISTED = 10
+
+
+class Gate(msgspec.Struct, frozen=True):
+    """It passes when `value` is defined and no worse than `limit`."""
+
+    name: str
+    value: float | None
+    limit: float | None
+    passed: bool
+    baseline: float | None
+    message: str
+
+
+class ClassRow(msgspec.Struct, frozen=True, kw_only=True):
+    """A metric's row for one class adds `id`, `name` and its figures."""
+
+    interval: list[float] | msgspec.UnsetType | None = msgspec.UNSET
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ScoredResult(Result):
+    """A subclass has an attribute for each of its metric's figures. Its images have `image` and `truth_fingerprint`."""
+
+    metric: ClassVar[Metric]
+
+    classes: Sequence[Any]
+    images: Sequence[Any]
+    truth_fingerprint: str | None = None
+    interval: list[float] | None = None
+    gates: list[Gate] = field(default_factory=list)
+
+    @abstractmethod
+    def describe_scores(self, detail: Detail) -> Document:
+        """The summary, without the interval of the headline and without the gates."""
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+    def figures(self) -> dict[str, float | None]:
+        """The data set's scores by JSON key, the headline first."""
+        return {figure.key: getattr(self, figure.key) for figure in self.metric.figures}
+
+    def json_keys(self) -> dict[str, Any]:
+        return self.score_keys() | self._attributes("truth_fingerprint", "gates", "classes", "images")
+
+    def score_keys(self) -> dict[str, Any]:
+        return {**self.figures(), "interval": self.interval} if self.settings.get("bootstrap") else self.figures()
+
+    def with_class_column(self, name: str, values: Sequence[Any]) -> Self:
+        rows = zip(self.classes, values, strict=True)
+        return replace(self, classes=[msgspec.structs.replace(row, **{name: value}) for row, value in rows])
+
+    def describe(self, detail: Detail) -> Document:
+        document = self.describe_scores(detail)
+        if self.interval:
+            confidence = f"{self.settings['bootstrap']['confidence'] * 100:g}%"
+            document = document._replace(headline=f"{document.headline} ({confidence} interval {span(self.interval)})")
+        return document._replace(verdict=self._gates_section(detail)) if self.gates else document
+
+    def _gates_section(self, detail: Detail) -> Section:
+        failed = [Line(f"FAIL  {gate.message}", "bad") for gate in self.gates if not gate.passed]
+        passed = [Line(f"pass  {gate.message}", "good") for gate in self.gates if gate.passed]
+        if len(passed) > _PASSES_LISTED and not detail.with_pictures:
+            passed[_PASSES_LISTED:] = [Line(f"pass  {len(passed) - _PASSES_LISTED} more", "good")]
+        total = counted(len(self.gates), "gate")
+        return Section("gates", f"{len(failed)} of {total} failed" if failed else f"{total} passed", failed + passed)
+
+    def image_rows(self) -> list[dict[str, Any]]:
+        """For `--images-csv`."""
+        return self.json_keys()["images"]
+
+    def export(self, form: str, detail: Detail) -> Content:
+        if form == "csv":
+            return records_as_csv([flattened(row) for row in self.json_keys()["classes"]], ("id", "name"))
+        if form == "images":
+            return records_as_csv([flattened(row) for row in self.image_rows()], ("image",))
+        if form == "junit":
+            from iou_cli.render.junit import Case, junit_xml
+
+            cases = [Case(gate.name, gate.passed, gate.message) for gate in self.gates]
+            return junit_xml(self.command, cases, self.figures(), self.warnings)
+        return super().export(form, detail)

@@ -1,0 +1,160 @@
+"""How an option is declared, and the checks that follow from its declaration.
+
+A group is a frozen dataclass whose fields are made by `option`. A command's options inherit from the groups that it
+uses. Nothing in this package may import NumPy, so that `--help` and shell completion stay quick.
+"""
+
+import inspect
+import math
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from types import UnionType
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
+
+from iou_cli.errors import InputError, quoted
+
+Value = TypeVar("Value")
+PathLike: TypeAlias = str | os.PathLike[str]
+# One value for both inputs, or a tuple with a value for each.
+PerInput: TypeAlias = Value | tuple[Value | None, ...] | None
+
+_KIND_NAMES = {str: "text or a path", float: "a number", int: "a whole number", bool: "True or False"}
+
+
+class Declared(NamedTuple):
+    help: str
+    placeholder: str | None = None  # what stands for the value in `--help`
+    flags: tuple[str, ...] | None = None  # None: from the field's name. Empty: for Python only.
+    is_argument: bool = False
+    repeats: bool = False
+    least: float | None = None
+    is_setting: bool = False  # recorded, as given, in a result's `settings`
+
+
+def option(default: Any, help: str, placeholder: str | None = None, **details: Any) -> Any:
+    return field(default=default, metadata={"declared": Declared(help, placeholder, **details)})
+
+
+def argument(placeholder: str, help: str, repeats: bool = False) -> Any:
+    return field(metadata={"declared": Declared(help, placeholder, (), is_argument=True, repeats=repeats)})
+
+
+class Option(NamedTuple):
+    """One field of a group, with all that its declaration says."""
+
+    name: str
+    annotation: Any
+    default: Any
+    group: "type[Options]"
+    declared: Declared
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return ("--" + self.name.replace("_", "-"),) if self.declared.flags is None else self.declared.flags
+
+    @property
+    def is_per_input(self) -> bool:
+        return any(get_origin(kind) is tuple for kind in _alternatives(self.annotation))
+
+    @property
+    def choices(self) -> list[Any]:
+        literals = [kind for kind in _alternatives(self.annotation) if get_origin(kind) is Literal]
+        return [choice for literal in literals for choice in get_args(literal)]
+
+    @property
+    def typed_as(self) -> type:
+        """What a value on the command line is read as."""
+        kinds = [*_alternatives(self.annotation), *map(type, self.choices)]
+        return next((kind for kind in _KIND_NAMES if kind in kinds), str)
+
+    def checked(self, value: Any) -> Any:
+        shown = self.flags[-1] if self.flags else self.name
+        if self.choices and isinstance(value, str | tuple):
+            value = self._without_blanks(value)
+        if not _fits(value, self.annotation):
+            expected = f"it must be {_KIND_NAMES[self.typed_as]}"
+            if self.choices:
+                expected = f"choose one of {', '.join(map(str, self.choices))}"
+            if self.is_per_input and isinstance(value, list):
+                expected += ", or a tuple with one for each input"
+            raise InputError(f"{shown} is {quoted(value)}; {expected}.")
+        if self.is_per_input and isinstance(value, tuple) and len(value) > 2:
+            raise InputError(f"{shown} is given {len(value)} times. Give it once for both inputs, or once for each.")
+        if self.declared.least is not None and value is not None and value < self.declared.least:
+            raise InputError(f"{shown} is {value}; it must be at least {self.declared.least}.")
+        if self.typed_as is int and isinstance(value, float) and value.is_integer():
+            return int(value)
+        return value
+
+    def _without_blanks(self, value: Any) -> Any:
+        """An empty word, as an unset shell variable gives, leaves a choice open."""
+        if isinstance(value, tuple):
+            return tuple(map(self._without_blanks, value))
+        return None if value == "" and _fits(None, self.annotation) else value
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_fits(value, each) for each in arguments)
+    if origin is Literal:
+        return isinstance(value, Hashable) and value in arguments
+    if origin is tuple:
+        return isinstance(value, tuple) and all(_fits(each, arguments[0]) for each in value)
+    if annotation is bool:
+        return isinstance(value, Hashable) and value in (True, False, None)
+    if annotation is int:
+        return isinstance(value, Real) and (value == math.inf or value % 1 == 0)
+    return isinstance(value, Real if annotation is float else origin or annotation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    heading: ClassVar[str] = "Options"
+
+    def __post_init__(self) -> None:
+        for each in self.declared():
+            object.__setattr__(self, each.name, each.checked(getattr(self, each.name)))
+        for group in type(self).__mro__:
+            if "check" in vars(group):
+                vars(group)["check"](self)
+
+    def check(self) -> None:
+        """A group's own rules, such as those between two options. Each group's are run, so none calls `super`."""
+
+    @classmethod
+    def declared(cls) -> list[Option]:
+        """The class's own options, and then those of each group that it inherits."""
+        waiting, found = {each.name: each for each in fields(cls)}, []
+        for group in cls.__mro__:
+            for name, annotation in inspect.get_annotations(group).items():
+                if name in waiting:
+                    own = waiting.pop(name)
+                    found.append(Option(name, annotation, own.default, group, own.metadata["declared"]))
+        return found
+
+    def settings(self, *groups: "type[Options]") -> dict[str, Any]:
+        """The options of `groups` that a result records as they were given."""
+        return {
+            each.name: getattr(self, each.name)
+            for each in self.declared()
+            if each.group in groups and each.declared.is_setting
+        }
+
+
+def for_input(value: PerInput[Value], side: int) -> Value | None:
+    """The value that applies to the first input (0) or to the second (1)."""
+    if not isinstance(value, tuple):
+        return value
+    return value[min(side, len(value) - 1)] if value else None
+
+
+def as_list(value: Any) -> list[Any]:
+    """The values of a repeatable option, which in Python may also be a single one."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]

@@ -1,0 +1,93 @@
+"""The own options of the commands that give no score."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from iou_cli.errors import InputError, require_fraction
+from iou_cli.limits import MAX_MATRIX_CELLS
+from iou_cli.options.declare import Options, PathLike, argument, option
+from iou_cli.options.reading import BoxOptions, Layout, ObjectOptions
+from iou_cli.options.running import RunOptions
+
+OverlapMetric: TypeAlias = Literal["iou", "giou", "diou", "ciou", "ioa", "dice"]
+METRIC_TITLES = {"iou": "IoU", "giou": "GIoU", "diou": "DIoU", "ciou": "CIoU", "ioa": "IoA", "dice": "Dice"}
+SOFT_MIN_SCORE = 0.001
+_INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxesOptions(ObjectOptions, RunOptions):
+    heading = "The boxes written"
+
+    paths: PathLike | Iterable[PathLike] = argument("PATH...", "Mask files, or folders searched recursively.", True)
+    box_format: Layout = option(
+        "xyxy", "The columns written: xyxy (the default), yxyx, xywh or cxcywh.", "ORDER", is_setting=True
+    )
+    labels_are: Literal["instances", "classes"] | None = option(
+        None,
+        "In an export, the labels are instances of one class (the default), or classes (with --components).",
+        "KIND",
+    )
+    rle: bool = option(False, "With --format coco, include each object's mask.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
+    heading = "Measuring"
+
+    a: PathLike = argument("A", "A typed box, a box file (- for standard input), a mask, or a folder of either.")
+    b: PathLike = argument("B", "The same kinds as A.")
+    metric: OverlapMetric = option(
+        "iou", "iou (the default), giou, diou, ciou, dice, or ioa (over A's area).", "NAME", is_setting=True
+    )
+    min_iou: float | None = option(None, "List the pairs of at least T, and build no matrix.", "T", is_setting=True)
+    match: Literal["greedy", "optimal"] | None = option(
+        None, "Add one-to-one matches: greedy or optimal.", "HOW", is_setting=True
+    )
+    image: str | None = option(None, "Compare only this image.", "NAME")
+    inclusive: bool = option(False, _INCLUSIVE, is_setting=True)
+    max_cells: int = option(MAX_MATRIX_CELLS, "The most cells that the dense matrices may have.", flags=())
+
+    def check(self) -> None:
+        if self.min_iou is not None and not -2 <= self.min_iou <= 1:
+            raise InputError(f"--min-iou is {self.min_iou:g}; it must be a fraction of at most 1, such as 0.5.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuppressionOptions(Options):
+    heading = "Suppressing"
+
+    threshold: float = option(
+        0.5, "A box goes when its overlap is above T. Default: 0.5.", "T", flags=("-t", "--threshold"), is_setting=True
+    )
+    metric: Literal["iou", "diou", "ioa"] = option(
+        "iou", "iou (the default), diou, or ioa (over the weaker box's area).", "NAME", is_setting=True
+    )
+    method: Literal["hard", "soft-linear", "soft-gaussian"] = option(
+        "hard", "hard (the default), soft-linear or soft-gaussian.", "NAME", is_setting=True
+    )
+    sigma: float = option(0.5, "The sigma of soft-gaussian. Default: 0.5.", "S")
+    class_agnostic: bool = option(False, "Let boxes suppress those of other labels.", is_setting=True)
+    min_score: float | None = option(None, "Drop scores below S. Default for soft methods: 0.001.", "S")
+    max_detections: int | None = option(None, "Keep at most N boxes in each image.", "N", least=1, is_setting=True)
+    inclusive: bool = option(False, _INCLUSIVE, is_setting=True)
+
+    def check(self) -> None:
+        require_fraction("the threshold", self.threshold)
+        if not 0 < self.sigma < math.inf:
+            raise InputError(f"--sigma is {self.sigma:g}; it must be above 0.")
+        if self.min_score is not None and not math.isfinite(self.min_score):
+            raise InputError("--min-score must be a finite number.")
+        if self.method != "hard" and (self.min_score or 0) < 0:
+            raise InputError("soft NMS shrinks scores toward 0, so --min-score cannot be negative.")
+
+    @property
+    def score_floor(self) -> float | None:
+        return SOFT_MIN_SCORE if self.min_score is None and self.method != "hard" else self.min_score
+
+
+@dataclass(frozen=True, kw_only=True)
+class NmsOptions(SuppressionOptions, BoxOptions, RunOptions):
+    source: PathLike = argument("FILE", "A box file with scores (- for standard input), or a folder of such files.")

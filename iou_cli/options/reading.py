@@ -1,0 +1,125 @@
+"""The options that say how inputs are read."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from iou_cli.errors import InputError
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.options.declare import Options, PathLike, PerInput, for_input, option
+
+Layout: TypeAlias = Literal["xyxy", "yxyx", "xywh", "cxcywh"]
+Dataset: TypeAlias = Literal["voc", "cityscapes", "ade20k", "camvid"]
+ClassesOption: TypeAlias = int | PathLike | Iterable[str] | Mapping[int, str]
+LabelsOption: TypeAlias = int | str | Iterable[int | str]
+MapOption: TypeAlias = PathLike | Mapping[int, int | str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Options):
+    heading = "Reading files"
+
+    encoding: PerInput[str] = option("utf-8", "The encoding of text files, if it is not UTF-8.", "NAME")
+    images: PathLike | None = option(
+        None, "The folder of photographs. They give normalised boxes their size, and appear in a report.", "DIR"
+    )
+
+    def encoding_of(self, side: int) -> str:
+        return for_input(self.encoding, side) or "utf-8"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxOptions(FileOptions):
+    heading = "Reading boxes"
+
+    box_format: PerInput[Layout] = option(
+        None, "How four bare numbers are read: xyxy (the default), yxyx, xywh or cxcywh.", "ORDER"
+    )
+    columns: PerInput[str] = option(
+        None,
+        "The columns of a table without a header, as in label,score,x,y,w,h (_ skips one), or label=FIELD to rename.",
+        "LIST",
+    )
+    coordinates: PerInput[Literal["auto", "pixels", "normalised"]] = option(
+        None, "The unit of the coordinates: auto (the default), pixels or normalised.", "UNIT"
+    )
+    names: PerInput[ClassesOption] = option(None, "The names of numbered classes: a file, or a,b,c.", "FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelOptions(FileOptions):
+    heading = "What a mask's values mean"
+
+    dataset: Dataset | None = option(
+        None, "Use a data set's classes and ids: voc, cityscapes, ade20k or camvid.", "NAME", is_setting=True
+    )
+    classes: ClassesOption | None = option(
+        None, "The classes, as a count, as names a,b,c, or as a file of names. Default: the values seen.", "SPEC"
+    )
+    ignore: LabelsOption | None = option(
+        None,
+        "A value, class or #rrggbb colour that counts nowhere, or none. Default: 255 in miou.",
+        "V",
+        repeats=True,
+    )
+    binary: bool = option(False, "Make every non-zero pixel 1.", is_setting=True)
+    cutoff: PerInput[float] = option(
+        None, "Make every pixel of N or more foreground, for JPEG masks and soft predictions.", "N"
+    )
+    palette: PathLike | None = option(None, "A file that gives the class of each colour: CSV, JSON or lines.", "FILE")
+    unknown_colours: Literal["error", "ignore"] = option(
+        "error", "What a colour outside the palette means: error (the default) or ignore.", "RULE", is_setting=True
+    )
+    expand_palette: bool = option(
+        False, "Read a palette image's greys or colours instead of its indices.", is_setting=True
+    )
+    truth_map: MapOption | None = option(None, "Relabel the truth: 7=0,8=1,3=ignore, or a file.", "MAP")
+    pred_map: MapOption | None = option(None, "Relabel the predictions in the same way.", "MAP")
+    reduce_zero_label: bool = option(False, "Ignore truth 0, and lower the other truth labels by one.")
+    truth_ids: str | None = option(
+        None, "The ids of the first input: train or label (cityscapes), 0-based or 1-based (ade20k).", "SCHEME"
+    )
+    pred_ids: str | None = option(None, "The ids of the second input, in the same words.", "SCHEME")
+    max_pixels: int = option(MAX_PIXELS, "The largest image to open. Default: 2^30 pixels.", "N")
+
+    def check(self) -> None:
+        cutoffs = [level for side in (0, 1) if (level := for_input(self.cutoff, side)) is not None]
+        if not all(map(math.isfinite, cutoffs)):
+            raise InputError("--cutoff must be a finite number.")
+        if self.binary and cutoffs:
+            raise InputError("--binary and --cutoff both say what foreground is. Give one of them.")
+        if (self.binary or cutoffs) and (self.dataset or self.palette):
+            raise InputError(
+                "--binary and --cutoff leave two labels, so they cannot be used with --dataset or --palette."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectOptions(LabelOptions):
+    heading = "The objects of a mask"
+
+    components: bool = option(False, "Split each label into its connected regions.", is_setting=True)
+    connectivity: Literal[4, 8] = option(8, "How many neighbours a pixel of a region has. Default: 8.", "4|8")
+    min_area: int = option(0, "Drop objects of fewer than N pixels.", "N", least=0, is_setting=True)
+    instance_axis: PerInput[Literal["first", "last"]] = option(
+        None, "Which axis of a 3-D array counts the instances: last (the default) or first.", "AXIS"
+    )
+    stack: bool = option(
+        False, "Read a folder of masks as one image, with one file for each instance. In ap, each subfolder is one."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairingOptions(FileOptions):
+    heading = "Pairing the files"
+
+    split: PathLike | None = option(None, "A file that lists the images to score, one on each line.", "LIST")
+    missing: Literal["error", "skip", "wrong"] = option(
+        "error", "What truth without a prediction means: error (the default), skip or wrong.", "RULE", is_setting=True
+    )
+    truth_suffix: str | None = option(
+        None, "Use only the truth files with this ending, and pair them without it.", "END", is_setting=True
+    )
+    pred_suffix: str | None = option(None, "The same, for the predictions.", "END", is_setting=True)
+    resize: bool = option(False, "Scale each prediction to its truth, by nearest neighbour.", is_setting=True)

@@ -1,0 +1,40 @@
+"""The options that say where the work runs and where its result goes. None of them changes a result."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from iou_cli.options.declare import Options, option
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    heading = "Running"
+
+    workers: int | None = option(
+        None, "The number of threads. Default: the cores available.", "N", flags=("-j", "--workers"), least=1
+    )
+    scheduler: str | None = option(None, "Run on a Dask cluster that shares the file system.", "ADDRESS")
+    progress: Progress | None = option(None, "A function that is told the items done and their total.", flags=())
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    """For the command line only. A field named NAME_csv writes the result's form NAME to a file."""
+
+    heading = "Output"
+
+    output: Iterable[str] = option(
+        (), "Write a file, by its extension: {extensions}.", "FILE", flags=("-o", "--output"), repeats=True
+    )
+    format: str | None = option(None, "What to print, or to write to a single -o: {forms}.", "FORM")
+    json: bool = option(False, "Short for --format json.")
+    quiet: bool = option(False, "Show no progress bar.", flags=("-q", "--quiet"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOutput(OutputOptions):
+    worst: int = option(5, "List the N worst images, each with its reason.", "N", least=0)
+    images_csv: str | None = option(None, "Write each image's figures as CSV.", "FILE")

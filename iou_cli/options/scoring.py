@@ -1,0 +1,51 @@
+"""The options that every score shares."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from iou_cli.errors import InputError
+from iou_cli.options.declare import Options, PathLike, argument, option
+from iou_cli.options.running import RunOptions
+
+Limits: TypeAlias = float | str | Iterable[float | str] | Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions(Options):
+    heading = "Gates"
+
+    fail_under: Limits = option(
+        (), "Exit 1 if the score, or a class's or a figure's, is below X.", "[NAME=]X", repeats=True
+    )
+    fail_over: Limits = option((), "The same for a figure where lower is better.", "[NAME=]X", repeats=True)
+    baseline: PathLike | None = option(None, "Exit 1 if the score is worse than in this result.", "OLD.json")
+    max_drop: float | None = option(None, "How much worse the score may be. Default: 0.", "D")
+    max_class_drop: float | None = option(None, "How much worse any one class may be.", "D")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BootstrapOptions(Options):
+    heading = "Intervals"
+
+    interval: bool = option(False, "Add a bootstrap interval over the images.")
+    seed: int = option(0, "The seed of the bootstrap. Default: 0.", "N", least=0, is_setting=True)
+    resamples: int = option(1000, "How often the images are redrawn. Default: 1000.", "N", is_setting=True)
+    confidence: float = option(0.95, "The confidence of the interval. Default: 0.95.", "C", is_setting=True)
+
+    def check(self) -> None:
+        if not 0 < self.confidence < 1:
+            raise InputError(f"--confidence is {self.confidence:g}; it must be a fraction between 0 and 1, like 0.95.")
+        if not 10 <= self.resamples <= 1_000_000:
+            raise InputError(f"--resamples is {self.resamples}; it must be from 10 to 1,000,000.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(GateOptions, BootstrapOptions, RunOptions):
+    """What a metric's own options inherit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(BootstrapOptions, RunOptions):
+    old: PathLike = argument("OLD.json", "A JSON result of a command that gives a score.")
+    new: PathLike = argument("NEW.json", "A later one, from the same truth and settings.")

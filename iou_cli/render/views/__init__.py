@@ -1,1 +1,0 @@
-"""What each command shows, as blocks that the terminal and Markdown both lay out."""

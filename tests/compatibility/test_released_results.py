@@ -1,0 +1,43 @@
+"""The files in results/ are what users have committed as baselines. They are never regenerated."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from iou_cli.analysis.intervals import summariser_of
+from iou_cli.analysis.saved import load_result
+
+from support import SAMPLE, write
+
+INPUTS = {
+    "miou": [SAMPLE / "truth", SAMPLE / "pred", "--classes", SAMPLE / "classes.txt"],
+    "ap": [SAMPLE / "annotations.json", SAMPLE / "detections.csv"],
+}
+released = pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("results/*.json")), ids=lambda path: path.name
+)
+
+
+@released
+def test_it_gates_with_its_own_figures(iou, path):
+    old = json.loads(path.read_text())
+    command, by_class = old["command"], [row.get("iou", row.get("ap")) for row in old["classes"]]
+    gates = iou.json(command, *INPUTS[command], "--baseline", path, "--max-class-drop", 0)["gates"]
+    assert [gate["baseline"] for gate in gates] == [old[command], *by_class]
+    assert [gate["value"] for gate in gates] == pytest.approx([old[command], *by_class], abs=1e-12)
+    raised = write("raised.json", old | {command: old[command] + 0.001})
+    assert iou(command, *INPUTS[command], "--baseline", raised).code == 1
+
+
+@released
+def test_its_statistics_give_its_scores_and_pair_with_todays(iou, path):
+    saved = load_result(path)
+    once_each = np.ones((1, len(saved.images)), int)
+    assert summariser_of(saved)(once_each)[0] == pytest.approx([each.score for each in saved.classes], abs=1e-12)
+    command = saved.metric.name
+    iou.ok(command, *INPUTS[command], "-o", "today.json", *(["--save-matches"] if command == "ap" else []))
+    change = iou.json("compare", path, "today.json", "--resamples", 50)
+    assert change["interval"] == pytest.approx([0, 0], abs=1e-12)
+    assert [each["delta"] for each in change["images"]] == pytest.approx([0] * len(saved.images), abs=1e-12)
