@@ -11,9 +11,8 @@ from iou_cli.arrays import Array, Codes, row_blocks
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.execute import Executor, available_cores
 from iou_cli.geometry.boxes import Boxes, fill_matrix
-from iou_cli.geometry.instances import Instances, from_labels, from_stack
+from iou_cli.geometry.instances import Instances, comparable_masks, from_labels, from_stack
 from iou_cli.geometry.layouts import LAYOUTS, checked_corners, from_corners
-from iou_cli.geometry.masks import size_text
 from iou_cli.labels.reading import label_rules
 from iou_cli.labels.rules import Encoding
 from iou_cli.labels.semantic import interpret
@@ -54,9 +53,8 @@ def mask_iou(a: ArrayLike, b: ArrayLike, *, instance_axis: int = -1) -> NDArray[
     """
     stacks = [_as_array(masks, name) for masks, name in ((a, "a"), (b, "b"))]
     rows, columns = (_layers(s[None], 0) if s.ndim == 2 else _layers(s, instance_axis) for s in stacks)
-    if rows.shape != columns.shape:
-        raise InputError(f"the masks are {size_text(rows.shape)} and {size_text(columns.shape)}; give them one size.")
-    return rows.as_masks().matrix(columns.as_masks(), "iou")
+    ours, theirs = comparable_masks(rows, columns)
+    return ours.matrix(theirs, "iou")
 
 
 def boxes_from_masks(masks: ArrayLike, *, box_format: str = "xyxy", instance_axis: int = -1) -> NDArray[Any]:

@@ -20,6 +20,8 @@ import numpy as np
 import iou_cli
 from iou_cli import kernels
 from iou_cli.formats.masks.png import parse_png
+from iou_cli.geometry.instances import from_stack
+from iou_cli.geometry.rle import Code, decode_masks
 
 import png_writer
 from support import ROOT, blocky, random_boxes
@@ -108,6 +110,10 @@ def cases(rng):
     ]
     text = mutated(rng, json.dumps(records).encode(), b'0123456789-.eE" ,]}\0')[: rng.integers(1, 2000)]
     yield "detections", lambda: kernels.scan_detections(text)
+    stack = np.stack([blocky(rng, 2, (12, 9), rng.integers(1, 14)) for _ in range(rng.integers(1, 9))])
+    codes = [each["counts"].encode() for each in from_stack(stack).as_masks().as_coco()]
+    codes[-1] = mutated(rng, codes[-1], range(40, 120)) if rng.random() < 0.7 else codes[-1]
+    yield "masks", lambda: mask_measures(codes)
     if rng.random() < 0.8:
         return
     pixels = blocky(rng, 9, (1, rng.integers(1, 20000)), [1, 40][rng.integers(2)])[0].astype(np.uint8)
@@ -117,6 +123,11 @@ def cases(rng):
     scores, threshold = rng.integers(9, size=len(boxes)), rng.random()
     yield "boxes", lambda: [iou_cli.nms(boxes, scores, threshold), iou_cli.box_iou(boxes[:9], boxes)]
     yield "pairs", lambda: sparse_pairs(boxes, boxes[::-1].copy(), threshold)
+
+
+def mask_measures(codes):
+    masks = decode_masks([Code((12, 9), bytes(code)) for code in codes], str)
+    return [masks.bounds, masks.checksums()[0], masks.matrix(masks, "ioa")]
 
 
 def sparse_pairs(a, b, floor):

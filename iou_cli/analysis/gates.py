@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from iou_cli.analysis.intervals import Scored
 from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.errors import InputError, listed, quoted, require_fraction
 from iou_cli.files.text import portable_text
 from iou_cli.metrics.base import Figure, Metric
-from iou_cli.metrics.scored import Gate, ScoredResult
+from iou_cli.metrics.scored import Gate, Scored, ScoredResult
 from iou_cli.options.declare import as_list
 from iou_cli.options.scoring import GateOptions, Limits
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -12,14 +11,12 @@ from iou_cli.arrays import Array, defined_mean
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
 from iou_cli.metrics.base import EDITED, Summariser
-from iou_cli.metrics.scored import ScoredResult
+from iou_cli.metrics.scored import Scored
 from iou_cli.options.scoring import BootstrapOptions
 
 ONE_IMAGE = "One image cannot be resampled; an interval needs a test set."
 _FEW_IMAGES = 30
 _DRAWS_IN_A_BLOCK = 25
-
-Scored = TypeVar("Scored", bound=ScoredResult)
 
 
 def few_images_warning(images: int) -> list[str]:

@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from iou_cli.analysis.gates import Gates
-from iou_cli.analysis.intervals import Scored, with_intervals
 from iou_cli.execute import Executor
 from iou_cli.metrics.base import Metric
-from iou_cli.options.scoring import ScoreOptions
+from iou_cli.metrics.scored import Scored
+from iou_cli.options.scoring import GateOptions, ScoreOptions
 
 Given = TypeVar("Given", bound=ScoreOptions)
 
 
 def score_and_judge(metric: Metric, evaluate: Callable[[Given], Scored], options: Given) -> Scored:
-    gates = Gates(metric, options)  # first, so that a mistake in a gate costs no waiting
+    gates = None
+    if any(getattr(options, each.name) is not each.declared.default for each in GateOptions.declared):
+        from iou_cli.analysis.gates import Gates
+
+        gates = Gates(metric, options)  # first, so that a mistake in a gate costs no waiting
     result = evaluate(options)
     if options.interval:
+        from iou_cli.analysis.intervals import with_intervals
+
         result = with_intervals(result, options, Executor(options.workers))
-    return gates.applied_to(result)
+    return gates.applied_to(result) if gates else result

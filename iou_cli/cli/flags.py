@@ -31,16 +31,16 @@ class GroupedHelp(TyperCommand):
 def options_of(command: Command) -> list[Option]:
     """In the order of the help: the arguments, the command's own options, the output, and then the shared groups."""
     keywords = type(command).function.__annotations__
-    taken = [each for each in command.options.declared() if each.name in keywords]
+    taken = [each for each in command.options.declared if each.name in keywords]
     own = [each for each in taken if each.flags and each.group.heading == command.options.heading]
     shared = [each for each in taken if each.flags and each not in own]
-    output = sorted(command.output.declared(), key=lambda each: each.group is not OutputOptions)
+    output = sorted(command.output.declared, key=lambda each: each.group is not OutputOptions)
     return [*(each for each in taken if each.declared.is_argument), *own, *output, *shared]
 
 
 def typer_function(command: Command, run: Callable[[dict[str, Any], OutputOptions], None]) -> Callable[..., None]:
     """A function with the signature from which Typer makes the flags. It calls `run` with what they hold."""
-    options, output_names = options_of(command), {each.name for each in command.output.declared()}
+    options, output_names = options_of(command), {each.name for each in command.output.declared}
 
     def function(**values: Any) -> None:
         given: dict[str, Any] = {

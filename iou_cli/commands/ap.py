@@ -1,7 +1,6 @@
 """`iou ap`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
@@ -66,7 +65,6 @@ def ap_from_files(
     return score_and_judge(AP, evaluate_ap, options)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ApOutput(ScoreOutput):
     matches_csv: str | None = option(None, "Write what became of every detection and truth.", "FILE")
 

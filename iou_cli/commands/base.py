@@ -61,7 +61,7 @@ def documented_from(options: type[Options]) -> Callable[[Function], Function]:
 
     def document(function: Function) -> Function:
         names = function.__annotations__
-        lines = [f"    {each.name}: {each.declared.help}" for each in options.declared() if each.name in names]
+        lines = [f"    {each.name}: {each.declared.help}" for each in options.declared if each.name in names]
         function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Args:", *lines])
         return function
 

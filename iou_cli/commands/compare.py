@@ -1,6 +1,5 @@
 """`iou compare`."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import HTML_FORM, TEXT_FORMS, Command, documented_from
@@ -30,7 +29,6 @@ def compare_files(
     return compare_results(options)
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOutput(ScoreOutput):
     worst: int = option(5, "List the N images that changed most, each way.", "N", least=0)
 

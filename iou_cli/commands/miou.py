@@ -1,6 +1,5 @@
 """`iou miou`."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
@@ -65,7 +64,6 @@ def miou_from_files(
     return score_and_judge(MIOU, evaluate_miou, options)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MiouOutput(ScoreOutput):
     worst: int = option(0, "List the N worst images, each with its reason.", "N", least=0)
     per_image: bool = option(False, "List every image's mIoU.")

@@ -9,12 +9,14 @@ from iou_cli.arrays import (
     Array,
     encode,
     expand_ranges,
+    group_by,
     row_blocks,
     sum_by,
     unpaired,
 )
 from iou_cli.errors import InputError
-from iou_cli.geometry.masks import RunMasks
+from iou_cli.geometry.masks import RunMasks, size_text
+from iou_cli.kernels.masks import runs_from_edges
 
 BLOCK_PIXELS = 2**22
 
@@ -73,7 +75,16 @@ class Instances:
         line, x = np.divmod(unpaired(np.concatenate(ends)), width + 1)
         stretch, column = expand_ranges(x[::2], x[1::2])
         owner, row = np.divmod(line[::2], height + 1)
-        return RunMasks.from_edges(np.tile(self.shape, (len(self), 1)), owner[stretch], column * height + row[stretch])
+        runs = runs_from_edges(len(self), owner[stretch], column * height + row[stretch])
+        return RunMasks(np.tile(self.shape, (len(self), 1)), *runs)
+
+    def as_transposed_masks(self) -> RunMasks:
+        """With x and y swapped, which is far quicker and changes no overlap."""
+        order, firsts = group_by(self.owner, len(self))
+        origins = self.row[order] * self.shape[1]
+        return RunMasks(
+            np.tile(self.shape[::-1], (len(self), 1)), firsts, origins + self.left[order], origins + self.right[order]
+        )
 
     def or_blank(self) -> "Instances":
         """One blank object with id 0 in place of none, so that a blank mask is accounted for."""
@@ -160,3 +171,13 @@ def split_components(instances: Instances, connectivity: int) -> Instances:
     sources = np.concatenate([instances.owner[order[first_runs]], blank])
     ranking = np.lexsort((np.concatenate([first_runs, blank]), sources))
     return replace(instances, ids=instances.ids[sources[ranking]], owner=np.argsort(ranking)[region])
+
+
+def comparable_masks(a: Instances, b: Instances) -> tuple[RunMasks, RunMasks]:
+    """Two images' objects, for measuring their overlaps and nothing else."""
+    if a.shape != b.shape:
+        raise InputError(
+            f"the masks are {size_text(a.shape)} and {size_text(b.shape)} (width x height); "
+            "they must be the same size to be compared pixel by pixel."
+        )
+    return a.as_transposed_masks(), b.as_transposed_masks()

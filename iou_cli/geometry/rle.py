@@ -5,20 +5,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from iou_cli.arrays import Array, group_heads, prefix_sums, starts_group, sum_by
+from iou_cli import kernels
+from iou_cli.arrays import prefix_sums
 from iou_cli.errors import InputError
 from iou_cli.geometry.masks import RunMasks, checked_size, size_text
 
 # Rasterising allocates for every step along the outline, wherever it lies.
 _MAX_OUTLINE = 2**22
-_BLOCK = 500
 
 
 class Code(NamedTuple):
-    """One mask as the lengths of its runs, starting with the background's."""
+    """One mask as COCO's compressed string, which is not yet checked."""
 
     size: tuple[int, int]  # height, width
-    counts: bytes | list[int]  # compressed and not yet checked, or plain and checked
+    counts: bytes
+
+
+def _compressed(size: tuple[int, int], counts: list[int]) -> Code:
+    from pycocotools import mask
+
+    return Code(size, mask.frPyObjects({"size": list(size), "counts": counts}, *size)["counts"])
 
 
 def from_segmentation(segmentation: Any, size: tuple[int, int] | None) -> tuple[Code, int]:
@@ -34,7 +40,7 @@ def from_segmentation(segmentation: Any, size: tuple[int, int] | None) -> tuple[
         segmentation = [segmentation]
     polygons = [polygon for polygon in segmentation if _checked_polygon(polygon, size)]
     if not polygons:
-        return Code(size, [height * width]), 1
+        return _compressed(size, [height * width]), 1
     from pycocotools import mask
 
     painted = mask.merge(mask.frPyObjects(polygons, height, width))
@@ -55,7 +61,7 @@ def _from_rle(rle: dict[str, Any], image_size: tuple[int, int] | None) -> Code:
         raise InputError("an RLE's counts must be a string, or a list of whole numbers that are not negative.")
     if sum(counts) != size[0] * size[1]:
         raise InputError(_wrong_length(sum(counts), size))
-    return Code(size, counts)
+    return _compressed(size, counts)
 
 
 def _checked_polygon(polygon: Any, size: tuple[int, int]) -> bool:
@@ -82,58 +88,12 @@ def _wrong_length(total: int, size: Sequence[int]) -> str:
 
 def decode_masks(codes: Sequence[Code], locate: Callable[[int], str]) -> RunMasks:
     """Every code is checked to cover its image exactly. `locate` names a code by its position, for errors."""
-    return RunMasks.join([_decode_block(codes, start, locate) for start in range(0, len(codes), _BLOCK)])
-
-
-def _decode_block(every: Sequence[Code], start: int, locate: Callable[[int], str]) -> RunMasks:
-    codes = every[start : start + _BLOCK]
-    strings = {n: code.counts for n, code in enumerate(codes) if isinstance(code.counts, bytes)}
-    parts = [(np.full(len(code.counts), n), np.array(code.counts)) for n, code in enumerate(codes) if n not in strings]
-    if strings:
-        positions = np.array(list(strings))
-        owner, counts = _decompress(list(strings.values()), lambda n: locate(start + int(positions[n])))
-        parts.append((positions[owner], counts))
-    owner, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
-    sizes, totals = np.array([code.size for code in codes]), sum_by(owner, counts, len(codes))
-    wrong = totals != sizes.prod(axis=1)
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(f"{locate(start + row)}: {_wrong_length(int(totals[row]), codes[row].size)}")
-    # Each count ends at an edge. Where the last one is the background's, the image's end is no edge.
-    edges = _running_sums(owner, counts)
-    is_edge = ~np.roll(starts_group(owner), -1) | (np.bincount(owner)[owner] % 2 == 0)
-    return RunMasks.from_edges(sizes, owner[is_edge], edges[is_edge])
-
-
-def _decompress(strings: list[bytes], locate: Callable[[int], str]) -> tuple[Array, Array]:
-    """The counts of all the strings, end to end, and before them the string that each belongs to."""
-
-    def require(sound: Array, owners: Array) -> None:
-        if not sound.all():
-            where = locate(int(owners[np.argmin(sound)]))
-            raise InputError(f"{where}: the RLE's counts are damaged. Encode the mask again.")
-
-    lengths, numbers = np.array([len(string) for string in strings]), np.arange(len(strings))
-    require(lengths > 0, numbers)
-    # Each character holds 5 bits of a count, low bits first. Bit 6 says that more follow; the last bit 5 is the sign.
-    digits, source = np.frombuffer(b"".join(strings), np.uint8).astype(np.int64) - 48, np.repeat(numbers, lengths)
-    require((digits >= 0) & (digits < 64), source)
-    require(digits[np.cumsum(lengths) - 1] < 32, numbers)
-    lasts = np.flatnonzero(digits < 32)
-    widths, owner = np.diff(lasts, prepend=-1), source[lasts]
-    require(widths <= 6, owner)
-    firsts = lasts - widths + 1
-    counts = np.add.reduceat((digits & 31) << 5 * (np.arange(len(digits)) - np.repeat(firsts, widths)), firsts)
-    counts -= (digits[lasts] >> 4) << 5 * widths
-    place = np.arange(len(counts)) - prefix_sums(np.bincount(owner))[owner]
-    for parity in (0, 1):  # from the fourth on, a count is stored as its difference from the one two before
-        linked = np.flatnonzero((place > 0) & (place % 2 == parity))
-        counts[linked] = _running_sums(owner[linked], counts[linked])
-    require(counts >= 0, owner)
-    return owner, counts
-
-
-def _running_sums(owner: Array, values: Array) -> Array:
-    """Cumulative sums that start again with each stretch of equal owners."""
-    sums = prefix_sums(values)
-    return sums[1:] - sums[group_heads(owner)]
+    sizes = np.array([code.size for code in codes], np.int64).reshape(-1, 2)
+    bounds = prefix_sums(np.array([len(code.counts) for code in codes], np.int64))
+    decoded = kernels.decode_runs(b"".join(code.counts for code in codes), bounds, sizes.prod(axis=1))
+    if len(decoded) == 3:
+        return RunMasks(sizes, *decoded)
+    row, covered = decoded
+    if covered is None:
+        raise InputError(f"{locate(row)}: the RLE's counts are damaged. Encode the mask again.")
+    raise InputError(f"{locate(row)}: {_wrong_length(covered, codes[row].size)}")

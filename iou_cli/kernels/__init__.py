@@ -15,6 +15,10 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.boxes import suppress as suppress
     from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
     from iou_cli.kernels.detections import scan_detections as scan_detections
+    from iou_cli.kernels.masks import decode_runs as decode_runs
+    from iou_cli.kernels.masks import encode_runs as encode_runs
+    from iou_cli.kernels.masks import shared_pixels as shared_pixels
+    from iou_cli.kernels.masks import summarise_runs as summarise_runs
     from iou_cli.kernels.matching import match as match
     from iou_cli.kernels.png import png_samples as png_samples
 
@@ -24,6 +28,10 @@ _HOMES = {
     "fill_iou": "boxes",
     "overlapping_pairs": "boxes",
     "suppress": "boxes",
+    "decode_runs": "masks",
+    "encode_runs": "masks",
+    "summarise_runs": "masks",
+    "shared_pixels": "masks",
     "match": "matching",
     "scan_detections": "detections",
 }

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
 
@@ -98,3 +98,6 @@ class ScoredResult(Result):
             cases = [Case(gate.name, gate.passed, gate.message) for gate in self.gates]
             return junit_xml(self.command, cases, self.figures(), self.warnings)
         return super().export(form, detail)
+
+
+Scored = TypeVar("Scored", bound=ScoredResult)

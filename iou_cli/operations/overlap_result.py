@@ -12,6 +12,7 @@ from iou_cli.arrays import Array
 from iou_cli.errors import InputError, counted
 from iou_cli.files.output import Content
 from iou_cli.geometry.base import Geometry
+from iou_cli.geometry.instances import Instances
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.operations.typed_pair import lone_number
 from iou_cli.options.operations import METRIC_TITLES
@@ -43,7 +44,7 @@ class ImageOverlaps(NamedTuple):
     pairs: Pairs | None
     best: Pairs  # empty where B has no object
     matches: Pairs | None
-    shapes: Sequence[Geometry] = ()  # both sides, to be drawn; kept only where a result has one image
+    shapes: Sequence[Geometry | Instances] = ()  # both sides, to be drawn; masks only where a result has one image
 
     def to_dict(self) -> dict[str, Any]:
         entry: dict[str, Any] = {"image": self.image, "rows": self.rows, "columns": self.columns}
@@ -85,9 +86,8 @@ class OverlapsResult(Result):
 
         pairs, which = (image.best, "A object's best") if image.matches is None else (image.matches, "match's")
         start = f"{image.image}: each" if image.image else "Each"
-        return overlap_picture(
-            image.shapes[0], image.shapes[1], pairs, f"{start} {which} {METRIC_TITLES[self.settings['metric']]}"
-        )
+        a, b = (each.as_masks() if isinstance(each, Instances) else each for each in image.shapes)
+        return overlap_picture(a, b, pairs, f"{start} {which} {METRIC_TITLES[self.settings['metric']]}")
 
     def describe(self, detail: Detail) -> Document:
         settings, images, metric = self.settings, self.images, METRIC_TITLES[self.settings["metric"]]

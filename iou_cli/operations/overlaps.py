@@ -26,6 +26,7 @@ from iou_cli.files.image_names import match_names, stem_of
 from iou_cli.formats.objects import ImageInfo, Source
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.instances import Instances, comparable_masks, from_stack
 from iou_cli.geometry.masks import RunMasks
 from iou_cli.geometry.pairs import Pairs, row_maxima
 from iou_cli.labels.reading import label_files
@@ -53,7 +54,7 @@ def measure_overlaps(options: OverlapOptions) -> OverlapsResult:
 
 
 def _one_image(
-    name: str | None, names: Sequence[Any], shapes: Sequence[Geometry], options: OverlapOptions, is_alone: bool
+    name: str | None, names: Sequence[Any], shapes: Sequence[Geometry], options: OverlapOptions
 ) -> ImageOverlaps:
     a, b = shapes
     if options.min_iou is None:
@@ -65,7 +66,7 @@ def _one_image(
         candidates = pairs[pairs.values > 0] if options.match else None
     solve = match_greedily if options.match == "greedy" else match_optimally
     matches = None if candidates is None else solve(candidates)
-    return ImageOverlaps(name, names[0], names[1], matrix, pairs, best, matches, shapes if is_alone else ())
+    return ImageOverlaps(name, names[0], names[1], matrix, pairs, best, matches)
 
 
 class _CellBudget:
@@ -138,7 +139,7 @@ def _of_boxes(sources: list[Source], options: OverlapOptions) -> OverlapsResult:
     for n, rows in chosen.items():
         object_names = [each.names_of(own) for each, own in zip(tables, rows, strict=True)]
         boxes = [Boxes(each.corners[own]) for each, own in zip(tables, rows, strict=True)]
-        entries.append(_one_image(names[n], object_names, boxes, options, is_alone=len(chosen) == 1))
+        entries.append(_one_image(names[n], object_names, boxes, options)._replace(shapes=boxes))
     return OverlapsResult(
         settings={"compared": "boxes", "images_joined_by": join.by, "inputs": [each.settings() for each in sources]},
         warnings=warnings,
@@ -176,10 +177,14 @@ def _of_masks(sides: list[list[MaskImage]], options: OverlapOptions, executor: E
 
     def measure(budget: _CellBudget, n: int) -> tuple[ImageOverlaps, list[Evidence | None]]:
         images = [None if at is None else side[at] for side, at in zip(sides, placings[n], strict=True)]
-        masks, object_names, evidence = zip(*map(_read_masks, images), strict=True)
+        read = [each and each.read() for each in images]
+        nothing = from_stack(np.empty((0, *next(each[0].shape for each in read if each)), bool))
+        found = [_with_blank(*each) if each else nothing for each in read]
+        object_names = [image.object_names(own.ids) if image else [] for image, own in zip(images, found, strict=True)]
         with concerning(" and ".join(each.files[0].path for each in images if each)):
-            budget.spend(*map(len, masks))
-            return _one_image(names[n], object_names, masks, options, is_alone=len(chosen) == 1), list(evidence)
+            budget.spend(*map(len, found))
+            entry = _one_image(names[n], object_names, comparable_masks(*found), options)
+        return entry._replace(shapes=found if len(chosen) == 1 else ()), [each and each[1] for each in read]
 
     measured, was_misread = executor.map(partial(measure, _CellBudget(options)), chosen), False
     for side, images in enumerate(sides):
@@ -212,10 +217,6 @@ def _pair_mask_images(
     return placings, [(sides[1][b or 0] if a is None else sides[0][a]).name for a, b in placings], warnings
 
 
-def _read_masks(image: MaskImage | None) -> tuple[RunMasks, list[int] | list[str], Evidence | None]:
-    if image is None:
-        return RunMasks.join([]), [], None
-    found, evidence = image.read()
-    if evidence.files:  # a blank label image is one blank object, but a 3-D array without layers has none
-        found = found.or_blank()
-    return found.as_masks(), image.object_names(found.ids), evidence
+def _with_blank(found: Instances, evidence: Evidence) -> Instances:
+    """A blank label image is one blank object, but a 3-D array without layers has none."""
+    return found.or_blank() if evidence.files else found

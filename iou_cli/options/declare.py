@@ -1,17 +1,26 @@
 """How an option is declared, and the checks that follow from its declaration.
 
-A group is a frozen dataclass whose fields are made by `option`. A command's options inherit from the groups that it
+A group is a frozen class whose fields are made by `option`. A command's options inherit from the groups that it
 uses. Nothing in this package may import NumPy, so that `--help` and shell completion stay quick.
 """
 
-import inspect
 import math
 import os
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, fields
 from numbers import Real
 from types import UnionType
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    TypeAlias,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 from iou_cli.errors import InputError, quoted
 
@@ -24,6 +33,7 @@ _KIND_NAMES = {str: "text or a path", float: "a number", int: "a whole number", 
 
 
 class Declared(NamedTuple):
+    default: Any
     help: str
     placeholder: str | None = None  # what stands for the value in `--help`
     flags: tuple[str, ...] | None = None  # None: from the field's name. Empty: for Python only.
@@ -34,11 +44,11 @@ class Declared(NamedTuple):
 
 
 def option(default: Any, help: str, placeholder: str | None = None, **details: Any) -> Any:
-    return field(default=default, metadata={"declared": Declared(help, placeholder, **details)})
+    return Declared(default, help, placeholder, **details)
 
 
 def argument(placeholder: str, help: str, repeats: bool = False) -> Any:
-    return field(metadata={"declared": Declared(help, placeholder, (), is_argument=True, repeats=repeats)})
+    return Declared(None, help, placeholder, (), is_argument=True, repeats=repeats)
 
 
 class Option(NamedTuple):
@@ -46,7 +56,6 @@ class Option(NamedTuple):
 
     name: str
     annotation: Any
-    default: Any
     group: "type[Options]"
     declared: Declared
 
@@ -114,13 +123,29 @@ def _fits(value: Any, annotation: Any) -> bool:
     return isinstance(value, Real if annotation is float else origin or annotation)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True)
 class Options:
-    heading: ClassVar[str] = "Options"
+    """It acts as a frozen dataclass. A real one would compile code for every group, at every start of the program."""
 
-    def __post_init__(self) -> None:
-        for each in self.declared():
-            object.__setattr__(self, each.name, each.checked(getattr(self, each.name)))
+    heading: ClassVar[str] = "Options"
+    declared: ClassVar[list[Option]] = []  # the class's own options, and then those of each group that it inherits
+
+    def __init_subclass__(cls) -> None:
+        found: dict[str, Option] = {}
+        for group in cls.__mro__:
+            for name, value in vars(group).items():
+                if isinstance(value, Declared):
+                    found.setdefault(name, Option(name, group.__annotations__[name], group, value))
+        cls.declared = list(found.values())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("options cannot be changed")
+
+    def __init__(self, **given: Any) -> None:
+        for each in self.declared:
+            vars(self)[each.name] = each.checked(given.pop(each.name)) if each.name in given else each.declared.default
+        if given:
+            raise TypeError(f"{type(self).__name__} has no option {', '.join(given)}")
         for group in type(self).__mro__:
             if "check" in vars(group):
                 vars(group)["check"](self)
@@ -128,22 +153,11 @@ class Options:
     def check(self) -> None:
         """A group's own rules, such as those between two options. Each group's are run, so none calls `super`."""
 
-    @classmethod
-    def declared(cls) -> list[Option]:
-        """The class's own options, and then those of each group that it inherits."""
-        waiting, found = {each.name: each for each in fields(cls)}, []
-        for group in cls.__mro__:
-            for name, annotation in inspect.get_annotations(group).items():
-                if name in waiting:
-                    own = waiting.pop(name)
-                    found.append(Option(name, annotation, own.default, group, own.metadata["declared"]))
-        return found
-
     def settings(self, *groups: "type[Options]") -> dict[str, Any]:
         """The options of `groups` that a result records as they were given."""
         return {
             each.name: getattr(self, each.name)
-            for each in self.declared()
+            for each in self.declared
             if each.group in groups and each.declared.is_setting
         }
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError, require_fraction
@@ -17,7 +16,6 @@ SOFT_MIN_SCORE = 0.001
 _INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
 
 
-@dataclass(frozen=True, kw_only=True)
 class BoxesOptions(ObjectOptions, RunOptions):
     heading = "The boxes written"
 
@@ -33,7 +31,6 @@ class BoxesOptions(ObjectOptions, RunOptions):
     rle: bool = option(False, "With --format coco, include each object's mask.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
     heading = "Measuring"
 
@@ -55,7 +52,6 @@ class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
             raise InputError(f"--min-iou is {self.min_iou:g}; it must be a fraction of at most 1, such as 0.5.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SuppressionOptions(Options):
     heading = "Suppressing"
 
@@ -88,6 +84,5 @@ class SuppressionOptions(Options):
         return SOFT_MIN_SCORE if self.min_score is None and self.method != "hard" else self.min_score
 
 
-@dataclass(frozen=True, kw_only=True)
 class NmsOptions(SuppressionOptions, BoxOptions, RunOptions):
     source: PathLike = argument("FILE", "A box file with scores (- for standard input), or a folder of such files.")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError
@@ -16,7 +15,6 @@ LabelsOption: TypeAlias = int | str | Iterable[int | str]
 MapOption: TypeAlias = PathLike | Mapping[int, int | str | None]
 
 
-@dataclass(frozen=True, kw_only=True)
 class FileOptions(Options):
     heading = "Reading files"
 
@@ -29,7 +27,6 @@ class FileOptions(Options):
         return for_input(self.encoding, side) or "utf-8"
 
 
-@dataclass(frozen=True, kw_only=True)
 class BoxOptions(FileOptions):
     heading = "Reading boxes"
 
@@ -47,7 +44,6 @@ class BoxOptions(FileOptions):
     names: PerInput[ClassesOption] = option(None, "The names of numbered classes: a file, or a,b,c.", "FILE")
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelOptions(FileOptions):
     heading = "What a mask's values mean"
 
@@ -95,7 +91,6 @@ class LabelOptions(FileOptions):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ObjectOptions(LabelOptions):
     heading = "The objects of a mask"
 
@@ -110,7 +105,6 @@ class ObjectOptions(LabelOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PairingOptions(FileOptions):
     heading = "Pairing the files"
 

@@ -1,7 +1,6 @@
 """The options that say where the work runs and where its result goes. None of them changes a result."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from iou_cli.options.declare import Options, option
@@ -9,7 +8,6 @@ from iou_cli.options.declare import Options, option
 Progress: TypeAlias = Callable[[int, int], None]
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
     heading = "Running"
 
@@ -20,7 +18,6 @@ class RunOptions(Options):
     progress: Progress | None = option(None, "A function that is told the items done and their total.", flags=())
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     """For the command line only. A field named NAME_csv writes the result's form NAME to a file."""
 
@@ -34,7 +31,6 @@ class OutputOptions(Options):
     quiet: bool = option(False, "Show no progress bar.", flags=("-q", "--quiet"))
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOutput(OutputOptions):
     worst: int = option(5, "List the N worst images, each with its reason.", "N", least=0)
     images_csv: str | None = option(None, "Write each image's figures as CSV.", "FILE")

@@ -1,7 +1,6 @@
 """The options that every score shares."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from iou_cli.errors import InputError
@@ -11,7 +10,6 @@ from iou_cli.options.running import RunOptions
 Limits: TypeAlias = float | str | Iterable[float | str] | Mapping[str, float]
 
 
-@dataclass(frozen=True, kw_only=True)
 class GateOptions(Options):
     heading = "Gates"
 
@@ -24,7 +22,6 @@ class GateOptions(Options):
     max_class_drop: float | None = option(None, "How much worse any one class may be.", "D")
 
 
-@dataclass(frozen=True, kw_only=True)
 class BootstrapOptions(Options):
     heading = "Intervals"
 
@@ -40,12 +37,10 @@ class BootstrapOptions(Options):
             raise InputError(f"--resamples is {self.resamples}; it must be from 10 to 1,000,000.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(GateOptions, BootstrapOptions, RunOptions):
     """What a metric's own options inherit."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOptions(BootstrapOptions, RunOptions):
     old: PathLike = argument("OLD.json", "A JSON result of a command that gives a score.")
     new: PathLike = argument("NEW.json", "A later one, from the same truth and settings.")

@@ -11,6 +11,7 @@ from iou_cli.geometry import instances, rle
 import reference
 from support import blocky
 
+pytestmark = pytest.mark.usefixtures("both_kernels")
 seeds = st.integers(0, 2**32)
 
 
@@ -63,7 +64,7 @@ def test_working_in_blocks_changes_nothing(monkeypatch):
     stack, labels = rng.random((20, 9, 4)) < 0.5, blocky(rng, 9)
     whole = mask_iou(stack, stack), boxes_from_masks(labels)
     monkeypatch.setattr(instances, "BLOCK_PIXELS", 70)
-    monkeypatch.setattr("iou_cli.geometry.masks._BLOCK_RUN_PAIRS", 3)
+    monkeypatch.setattr("iou_cli.kernels.masks._BLOCK_RUN_PAIRS", 3)
     assert np.array_equal(mask_iou(stack, stack), whole[0])
     assert np.array_equal(boxes_from_masks(labels), whole[1])
 

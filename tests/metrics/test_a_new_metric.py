@@ -65,7 +65,6 @@ class WeighResult(ScoredResult):
         return Document(f"Off by {self.error:g} g", sections=[Section("classes", "Fruit", [Table(columns)])])
 
 
-@dataclass(frozen=True, kw_only=True)
 class WeighOptions(ScoreOptions):
     truth: PathLike = argument("TRUTH", "The true weights.")
     pred: PathLike = argument("PRED", "The estimates.")

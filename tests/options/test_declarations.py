@@ -16,9 +16,9 @@ every_command = pytest.mark.parametrize("command", load_commands(), ids=lambda c
 
 @every_command
 def test_each_keyword_has_the_declared_default_and_is_documented(command):
-    function, declared = type(command).function, {each.name: each for each in command.options.declared()}
+    function, declared = type(command).function, {each.name: each for each in command.options.declared}
     for name, parameter in inspect.signature(function).parameters.items():
-        assert declared[name].declared.is_argument or parameter.default == declared[name].default, name
+        assert declared[name].declared.is_argument or parameter.default == declared[name].declared.default, name
         assert f"{name}: {declared[name].declared.help}" in function.__doc__
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError
@@ -13,7 +12,6 @@ from iou_cli.options.scoring import ScoreOptions
 ProtocolName: TypeAlias = Literal["coco", "voc", "voc07"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
     heading = "Scoring"
 

@@ -10,7 +10,6 @@ from iou_cli.arrays import Array
 from iou_cli.files.output import Content
 from iou_cli.metrics.ap.details import Details
 from iou_cli.metrics.ap.metric import AP, SavedMatches
-from iou_cli.metrics.ap.summary import describe_ap
 from iou_cli.metrics.scored import ScoredResult
 from iou_cli.render.document import Detail, Document
 
@@ -89,6 +88,8 @@ class ApResult(ScoredResult):
         return super().figures() if self.settings["protocol"] == "coco" else {"ap": self.ap}
 
     def describe_scores(self, detail: Detail) -> Document:
+        from iou_cli.metrics.ap.summary import describe_ap
+
         return describe_ap(self, detail)
 
     def export(self, form: str, detail: Detail) -> Content:

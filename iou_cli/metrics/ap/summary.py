@@ -1,11 +1,12 @@
 """The document of an AP result."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from iou_cli.errors import counted, listed
+from iou_cli.metrics.ap.result import ApResult, Errors
 from iou_cli.render.document import (
     Block,
     Detail,
@@ -21,9 +22,6 @@ from iou_cli.render.document import (
     text_column,
 )
 
-if TYPE_CHECKING:
-    from iou_cli.metrics.ap.result import ApResult, Errors
-
 ERROR_NAMES = {
     "localisation": ("poor localisation", "the right class, but too little overlap"),
     "wrong_class": ("wrong class", "enough overlap, with an object of another class"),
@@ -34,7 +32,7 @@ ERROR_NAMES = {
 _PROTOCOLS = {"coco": "COCO", "voc": "Pascal VOC, all points", "voc07": "Pascal VOC, 11 points"}
 
 
-def describe_ap(result: "ApResult", detail: Detail) -> Document:
+def describe_ap(result: ApResult, detail: Detail) -> Document:
     kind = "Mask AP" if result.settings["type"] == "mask" else "AP"
     classes = counted(sum(each.truths > 0 for each in result.classes), "class")
     headline = f"{kind} {score(result.ap)} over {classes} and {counted(len(result.images), 'image')}"
@@ -56,7 +54,7 @@ def describe_ap(result: "ApResult", detail: Detail) -> Document:
     return Document(headline, lead, sections)
 
 
-def _conventions(result: "ApResult") -> str:
+def _conventions(result: ApResult) -> str:
     settings, thresholds = result.settings, result.settings["iou"]
     at = ", ".join(f"{each:g}" for each in thresholds)
     if len(thresholds) > 3:
@@ -79,12 +77,12 @@ def _how_read(source: Mapping[str, Any]) -> str:
     return source["format"] + layout + names
 
 
-def describe_errors(errors: "Errors") -> str:
+def describe_errors(errors: Errors) -> str:
     counts = sorted(msgspec.structs.asdict(errors).items(), key=lambda item: -item[1])
     return ", ".join(f"{count:,} {ERROR_NAMES[kind][0]}" for kind, count in counts if count)
 
 
-def _classes_section(result: "ApResult", detail: Detail) -> Section:
+def _classes_section(result: ApResult, detail: Detail) -> Section:
     seen = [each for each in result.classes if each.truths or each.detections]
     shown = seen[: detail.class_rows]
     counts = {"truths": "truths", "TP": "tp", "FP": "fp", "FN": "fn"}
@@ -106,7 +104,7 @@ def _classes_section(result: "ApResult", detail: Detail) -> Section:
     )
 
 
-def _operating_section(result: "ApResult") -> Section:
+def _operating_section(result: ApResult) -> Section:
     point = result.operating_point
     counts = {"TP": point.tp, "FP": point.fp, "FN": point.fn}
     rates = {
@@ -125,7 +123,7 @@ def _operating_section(result: "ApResult") -> Section:
     return Section("operating-point", f"At IoU {point.iou:g}, with {which}", blocks)
 
 
-def _errors_section(result: "ApResult") -> Section:
+def _errors_section(result: ApResult) -> Section:
     counts = [getattr(result.operating_point.errors, kind) for kind in ERROR_NAMES]
     names, meanings = zip(*ERROR_NAMES.values(), strict=True)
     columns = (

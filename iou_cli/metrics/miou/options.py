@@ -1,6 +1,5 @@
 """The own options of `iou miou`."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from iou_cli.options.declare import PathLike, argument, option
@@ -8,7 +7,6 @@ from iou_cli.options.reading import LabelOptions, LabelsOption, PairingOptions
 from iou_cli.options.scoring import ScoreOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class MiouOptions(LabelOptions, PairingOptions, ScoreOptions):
     heading = "Scoring"
 

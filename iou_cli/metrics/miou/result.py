@@ -10,7 +10,6 @@ from iou_cli.arrays import Array
 from iou_cli.files.output import Content
 from iou_cli.metrics.miou.metric import MIOU
 from iou_cli.metrics.miou.pixels import ClassMaps
-from iou_cli.metrics.miou.summary import describe_miou
 from iou_cli.metrics.scored import ClassRow, ScoredResult
 from iou_cli.render.csv_text import csv_bytes, csv_cell
 from iou_cli.render.document import Detail, Document
@@ -86,6 +85,8 @@ class MiouResult(ScoredResult):
         return [position for _, position in sorted(flawed)[:count]]
 
     def describe_scores(self, detail: Detail) -> Document:
+        from iou_cli.metrics.miou.summary import describe_miou
+
         return describe_miou(self, detail)
 
     def json_keys(self) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """The document of an mIoU result."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from iou_cli.errors import counted, listed
+from iou_cli.metrics.miou.result import Confusion, ImageScore, MiouResult
 from iou_cli.render.document import (
     Block,
     Column,
@@ -22,13 +22,10 @@ from iou_cli.render.document import (
     text_column,
 )
 
-if TYPE_CHECKING:
-    from iou_cli.metrics.miou.result import Confusion, ImageScore, MiouResult
-
 _MATRIX_CLASSES = 25
 
 
-def describe_miou(result: "MiouResult", detail: Detail) -> Document:
+def describe_miou(result: MiouResult, detail: Detail) -> Document:
     in_mean = sum(each.in_mean and each.iou is not None for each in result.classes)
     headline = f"mIoU {score(result.miou)} over {counted(in_mean, 'class')} and {counted(len(result.images), 'image')}"
     values = result.figures()
@@ -46,7 +43,7 @@ def describe_miou(result: "MiouResult", detail: Detail) -> Document:
     return Document(headline, [Line(_conventions(result), "note")], sections)
 
 
-def _conventions(result: "MiouResult") -> str:
+def _conventions(result: MiouResult) -> str:
     """Every choice that bears on the number, in a sentence or two."""
     settings, parts = result.settings, ["Pixels are summed over all images, then divided."]
     if settings["dataset"]:
@@ -65,7 +62,7 @@ def _conventions(result: "MiouResult") -> str:
     return " ".join(parts)
 
 
-def describe_confusion(error: "Confusion | None", result: "MiouResult") -> str:
+def describe_confusion(error: Confusion | None, result: MiouResult) -> str:
     if error is None:
         return ""
 
@@ -77,7 +74,7 @@ def describe_confusion(error: "Confusion | None", result: "MiouResult") -> str:
     return f"{name_of(error.truth)} {what}, {share(error.share)} of pixels"
 
 
-def _classes_section(result: "MiouResult", detail: Detail) -> Section:
+def _classes_section(result: MiouResult, detail: Detail) -> Section:
     shown = result.classes[: detail.class_rows]
     columns = [
         text_column("class", (each.name for each in shown)),
@@ -99,7 +96,7 @@ def _classes_section(result: "MiouResult", detail: Detail) -> Section:
     return Section("classes", "Classes", blocks, title_in_text=False)
 
 
-def _requested_sections(result: "MiouResult", detail: Detail) -> Iterator[Section]:
+def _requested_sections(result: MiouResult, detail: Detail) -> Iterator[Section]:
     if "confusion" in detail.extras:
         names = [each.name for each in result.classes[:_MATRIX_CLASSES]]
         columns = [count_column(name, result.confusion[: len(names), n].tolist()) for n, name in enumerate(names)]
@@ -115,6 +112,6 @@ def _requested_sections(result: "MiouResult", detail: Detail) -> Iterator[Sectio
         yield Section("images", "Images", [_image_table(shown, result), *note])
 
 
-def _image_table(images: "Sequence[ImageScore]", result: "MiouResult") -> Table:
+def _image_table(images: Sequence[ImageScore], result: MiouResult) -> Table:
     rows = [[each.image, score(each.miou), describe_confusion(each.main_error, result)] for each in images]
     return Table.of_rows(["image", "mIoU", "main reason"], "lrl", rows)
