@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from iou_cli.commands.ap import ap_from_files
     from iou_cli.commands.boxes_from_masks import boxes_from_files
     from iou_cli.commands.compare import compare_files
+    from iou_cli.commands.inspect import inspect_files
     from iou_cli.commands.miou import miou_from_files
     from iou_cli.commands.nms import nms_from_file
     from iou_cli.commands.overlaps import overlaps_from_files
@@ -24,6 +25,7 @@ __all__ = [
     "boxes_from_files",
     "boxes_from_masks",
     "compare_files",
+    "inspect_files",
     "mask_iou",
     "mean_iou",
     "miou_from_files",
@@ -35,6 +37,7 @@ _COMMAND_OF = {
     "ap_from_files": "ap",
     "boxes_from_files": "boxes_from_masks",
     "compare_files": "compare",
+    "inspect_files": "inspect",
     "miou_from_files": "miou",
     "nms_from_file": "nms",
     "overlaps_from_files": "overlaps",

@@ -2,6 +2,7 @@
 
 MAX_PIXELS = 2**30
 MAX_CLASSES = 4096
+GALLERY_IMAGES = 12  # that a report shows
 # A matrix that is printed or written as text costs about ten times the memory of one saved as .npy.
 MAX_TEXT_CELLS = 25_000_000
 MAX_MATRIX_CELLS = 2**30
@@ -10,3 +11,5 @@ MAX_PAIRS = 25_000_000
 MAX_COORDINATE = 1e100
 # pycocotools writes a run length in at most six characters of five bits, one bit being the sign.
 MAX_RLE_PIXELS = 2**29 - 1
+
+MAX_FRAMES = 1_000_000  # of a video, all of which are listed whether they hold objects or not

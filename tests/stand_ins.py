@@ -3,10 +3,13 @@
 import csv
 import json
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import pyarrow
 from PIL import Image
+from pyarrow import parquet
 from pycocotools import mask as coco_mask
 
 from iou_cli import miou_from_files
@@ -27,6 +30,7 @@ def make_stand_ins():
         write(name, miou_from_files("truth", SAMPLE / folder).to_dict())
     _mask_data_sets()
     _box_files()
+    _tool_exports()
 
 
 def _colours(palette, classes):
@@ -85,7 +89,7 @@ def _box_files():
         write(f"scored_txt/{stem}.txt", "".join(scored_rows))
     write("truth.json", coco)
     write("truth.csv", "".join(truth_rows))
-    write("det.txt", "".join(mot_rows))
+    write("MOT17-02/det/det.txt", "".join(mot_rows))
     write("results.json", results)
     for result in results:
         (mask,) = coco_mask.frPyObjects(_outline(*result.pop("bbox")), height, width)
@@ -95,3 +99,95 @@ def _box_files():
 
 def _outline(x, y, w, h):
     return [[x, y, x + w, y, x + w, y + h, x, y + h]]
+
+
+def _tool_exports():
+    """The sample's truth or detections, as each tool would write them."""
+    coco, names = json.loads(Path("truth.json").read_text()), ["car", "person"]
+    width, height = coco["images"][0]["width"], coco["images"][0]["height"]
+    found = list(csv.DictReader(Path("detections.csv").read_text().splitlines()))
+    texts, lists = defaultdict(str), defaultdict(list)
+    texts["open_images.csv"] = "ImageID,LabelName,XMin,XMax,YMin,YMax\n"
+    for image in coco["images"]:
+        file, stem = image["file_name"], Path(image["file_name"]).stem
+        own = [
+            (each["category_id"] - 1, *each["bbox"]) for each in coco["annotations"] if each["image_id"] == image["id"]
+        ]
+        shapes, labelme, studio, via, create_ml, bdd, painted = "", [], [], [], [], [], np.zeros((height, width))
+        for n, x, y, w, h in own:
+            name, x2, y2 = names[n], x + w, y + h
+            shapes += f'<box label="{name}" xtl="{x}" ytl="{y}" xbr="{x2}" ybr="{y2}"/>'
+            labelme.append({"label": name, "shape_type": "rectangle", "points": [[x, y], [x2, y2]]})
+            value = {"x": 100 * x / width, "y": 100 * y / height, "width": 100 * w / width, "height": 100 * h / height}
+            studio.append(
+                {"original_width": width, "original_height": height, "value": value | {"rectanglelabels": [name]}}
+            )
+            via.append(
+                {
+                    "shape_attributes": {"name": "rect", "x": x, "y": y, "width": w, "height": h},
+                    "region_attributes": {"label": name},
+                }
+            )
+            create_ml.append({"label": name, "coordinates": {"x": x + w / 2, "y": y + h / 2, "width": w, "height": h}})
+            bdd.append({"category": name, "box2d": {"x1": x, "y1": y, "x2": x2, "y2": y2}})
+            lists["rows"].append({"image": file, "label": name, "x": x, "y": y, "w": w, "h": h})
+            painted[int(y) : int(y2), int(x) : int(x2)] = n + 1
+            texts[f"dataset/labels/test/{stem}.txt"] += (
+                f"{n} {(x + w / 2) / width} {(y + h / 2) / height} {w / width} {h / height}\n"
+            )
+            texts[f"label_2/{stem}.txt"] += f"{name} 0 0 0 {x} {y} {x2} {y2} 1 1 1 0 0 9 0\n"
+            texts[f"visdrone/{stem}.txt"] += f"{x},{y},{w},{h},1,{(4, 1)[n]},0,0\n"
+            texts["MOT17-02/gt/gt.txt"] += f"{image['id']},1,{x},{y},{w},{h},1,1,1\n"
+            texts["open_images.csv"] += f"{stem},{name},{x / width},{x2 / width},{y / height},{y2 / height}\n"
+        texts["cvat"] += f'<image name="{file}" width="{width}" height="{height}">{shapes}</image>'
+        texts["metadata.jsonl"] += (
+            json.dumps(
+                {
+                    "file_name": file,
+                    "objects": {"bbox": [row[1:] for row in own], "categories": [row[0] for row in own]},
+                }
+            )
+            + "\n"
+        )
+        write(
+            f"labelme/{stem}.json", {"shapes": labelme, "imagePath": file, "imageWidth": width, "imageHeight": height}
+        )
+        save_mask(f"object_preds/{stem}.png", painted)
+        lists["label_studio.json"].append({"data": {"image": file}, "annotations": [{"result": studio}]})
+        lists["via_region_data.json"].append({"filename": file, "regions": via})
+        lists["create_ml.json"].append({"image": file, "annotations": create_ml})
+        lists["det_val.json"].append({"name": file, "labels": bdd})
+        answers = []
+        for row in (row for row in found if row["image"] == file):
+            x, y, x2, y2, score = (float(row[key]) for key in ("x1", "y1", "x2", "y2", "score"))
+            answers.append(
+                {
+                    "x": (x + x2) / 2,
+                    "y": (y + y2) / 2,
+                    "width": x2 - x,
+                    "height": y2 - y,
+                    "confidence": score,
+                    "class": row["label"],
+                }
+            )
+            texts[f"results/Main/comp4_det_test_{row['label']}.txt"] += f"{stem} {score} {x} {y} {x2} {y2}\n"
+            lists["predictions.json"].append(
+                {
+                    "image_id": stem,
+                    "category_id": names.index(row["label"]) + 1,
+                    "bbox": [x, y, x2 - x, y2 - y],
+                    "score": score,
+                }
+            )
+        write(f"answers/{stem}.json", {"image": {"width": width, "height": height}, "predictions": answers})
+    parquet.write_table(pyarrow.Table.from_pylist(lists.pop("rows")), "truth.parquet")
+    write("annotations.xml", f"<annotations>{texts.pop('cvat')}</annotations>")
+    for name, content in (texts | lists).items():
+        write(name, content)
+    shutil.copytree("photos", "dataset/images/test")
+    write("dataset/data.yaml", f"test: images/test\nnames: {names}\n")
+    write("labels.txt", "__ignore__\n_background_\ncar\nperson\n")
+    edges = np.flatnonzero(np.diff(np.asarray(Image.open("binary_truth/a.png")).T.ravel() > 0, prepend=0, append=0))
+    write(
+        "train_rle.csv", "ImageId,EncodedPixels\na.jpg," + " ".join(f"{a + 1} {b - a}" for a, b in edges.reshape(-1, 2))
+    )

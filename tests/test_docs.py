@@ -99,7 +99,7 @@ def test_ci_recipes_gate_and_leave_the_files_that_they_publish(iou, with_files, 
 
 def test_the_docs_and_the_commands_have_the_same_flags():
     documented = set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", "\n".join(TEXT.values())))
-    assert documented - {"--help", "--version"} == set().union(*FLAGS.values())
+    assert documented - {"--help", "--version", "--install-completion"} == set().union(*FLAGS.values())
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -133,6 +133,7 @@ def keys_in(value):
         "miou truth preds --boundary --interval --baseline main.json",
         "ap truth.json results.json --save-matches",
         "compare main.json branch.json",
+        "inspect masks",
     ],
 )
 def test_every_json_key_is_documented(iou, with_files, line):

@@ -70,7 +70,8 @@ INPUTS = {
     "overlaps": {"a": MASKS, "b": FOUND},
     "nms": {"source": FOUND},
     "miou": {"truth": MASKS, "pred": MASKS},
-    "ap": {"truth": TRUTH, "pred": FOUND},
+    "ap": {"truth": MASKS, "pred": FOUND},
+    "inspect": {"path": MASKS},
     "compare": {"old": SAVED, "new": SAVED},
 }
 

@@ -16,7 +16,7 @@ from iou_cli.formats.base import BoxRules
 from iou_cli.formats.masks.png import parse_png
 
 import reference
-from support import save_mask
+from support import save_mask, write
 
 
 def load(path):
@@ -192,3 +192,53 @@ def test_one_truth_in_every_format(iou, data, truth, found):
         assert figures(result) == pytest.approx(list(expected["stats"].values()), abs=1e-12)
         assert {each["name"]: each["ap"] for each in result["classes"]} == pytest.approx(expected["per_class_AP"])
     assert len(result["warnings"]) == (found == "rel_xywh")
+
+
+def test_an_ultralytics_project_as_it_lies(iou, data):
+    folder = data / "ultralytics-tooth"
+    found, size = folder / "runs/detect/val/predictions.json", ("--image-size", "640x640")
+    result = iou.json("ap", folder / "data.yaml", found, *size)
+    stats = json.loads((folder / "expected.json").read_text())["coco"]["stats"]
+    assert [result[name] for name in reference.COCO_FIGURES] == pytest.approx(stats, abs=1e-9)
+    assert result["warnings"] == []
+    labels = folder / "datasets/tooth_detection/test/labels"
+    for arguments in ((folder, found), (labels, found), (labels, found, "--names", folder / "data.yaml")):
+        assert iou.json("ap", *arguments, *size)["ap"] == pytest.approx(stats[0], abs=1e-9)
+
+
+@pytest.mark.parametrize("truth", ["cvat_format", "cvat_format/annotations.xml", "labelme_format"])
+def test_cvat_and_labelme_truths_give_the_published_ap(iou, data, truth):
+    folder = data / "padilla-review-voc100"
+    flags = "--columns", "label,score,x1,y1,x2,y2", "--names", next(folder.rglob("voc.names"))
+    assert iou.json("ap", folder / "gts" / truth, folder / "dets/abs_xyx2y2", *flags)["ap"] == pytest.approx(
+        0.346958, abs=1e-6
+    )
+
+
+def test_a_roboflow_export_scores_1_against_itself(iou, data):
+    truth = json.loads((data / "roboflow-pothole-coco/_annotations.coco.json").read_text())
+    for image in truth["images"]:
+        boxes = [each["bbox"] for each in truth["annotations"] if each["image_id"] == image["id"]]
+        rows = [f"0 {(x + w / 2) / 640} {(y + h / 2) / 640} {w / 640} {h / 640} 0.9\n" for x, y, w, h in boxes]
+        write(f"labels/{image['file_name'][:-4]}.txt", "".join(rows))
+    for flags in ([], ["--names", "pothole"]):
+        assert iou.json("ap", data / "roboflow-pothole-coco", "labels", *flags)["ap"] == 1
+
+
+def test_every_tools_export_of_four_images_is_read(iou, data):
+    folder = data / "2label-formats"
+    sources = [path for path in folder.iterdir() if path.is_dir()] + list((folder / "via").iterdir())
+    seen = {path.name: iou.json("inspect", path) for path in sources}
+    assert {name for name, each in seen.items() if each["images"] != 4 or not each["objects"]} == set()
+    assert [seen[name]["objects"] for name in ("labelme", "via_region_data.csv", "via_region_data.json")] == [
+        25,
+        25,
+        42,
+    ]
+    assert "17 objects" in seen["via_region_data.json"]["findings"][0]  # its strawberries are in it twice
+    expected = json.loads((folder / "expected.json").read_text())["cvat"]
+    cvat = read_boxes(folder / "cvat1.1", BoxRules()).objects
+    assert cvat.kinds == [each["shape"].replace("polyline", "line") for each in expected]
+    np.testing.assert_allclose(cvat.corners, [each["xyxy"] for each in expected])
+    areas = [box["area"] for box in iou.json("boxes-from-masks", folder / "cvat1.1")["boxes"]]
+    assert areas == pytest.approx([each["area"] for each in expected if each["area"]], rel=0.04)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.errors import InputError, listed, quoted, require_fraction
-from iou_cli.files.text import portable_text
+from iou_cli.files.text import composed, portable_text
 from iou_cli.metrics.base import Figure, Metric
 from iou_cli.metrics.scored import Gate, Scored, ScoredResult
 from iou_cli.options.declare import as_list
@@ -62,7 +62,7 @@ class Gates:
             return metric.headline.key, now.score, metric.headline
         classes = [(each, (each.name, each.score, metric.class_figure)) for each in now.classes]
         for matches in (
-            [found for each, found in classes if each.name == name],
+            [found for each, found in classes if composed(each.name) == composed(name)],
             [(name, figures[name], figure) for figure in metric.figures if figure.key == name and name in figures],
             [found for each, found in classes if name.casefold() in (each.name.casefold(), str(each.id))],
         ):

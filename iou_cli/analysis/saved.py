@@ -92,7 +92,12 @@ def require_comparable(old: Saved, new: Saved, old_name: object, new_name: objec
             "Use the same options, or make the older result again."
         )
     prints = [Counter(image.truth_fingerprint for image in result.images) for result in (old, new)]
-    if old.truth_fingerprint != new.truth_fingerprint or prints[0] != prints[1]:
+    # Files may be renamed, but where all names are the same, each must still have its own truth.
+    before, after = (
+        sorted((each.image or "", each.truth_fingerprint) for each in result.images) for result in (old, new)
+    )
+    were_swapped = before != after and [name for name, _ in before] == [name for name, _ in after]
+    if old.truth_fingerprint != new.truth_fingerprint or prints[0] != prints[1] or were_swapped:
         raise InputError(
             f"{old_name} and {new_name} were made from other truth: {_truth_difference(old, new)}. "
             "Score both on the same truth."

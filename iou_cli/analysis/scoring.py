@@ -6,14 +6,14 @@ from typing import TypeVar
 from iou_cli.execute import Executor
 from iou_cli.metrics.base import Metric
 from iou_cli.metrics.scored import Scored
-from iou_cli.options.scoring import GateOptions, ScoreOptions
+from iou_cli.options.scoring import ScoreOptions
 
 Given = TypeVar("Given", bound=ScoreOptions)
 
 
 def score_and_judge(metric: Metric, evaluate: Callable[[Given], Scored], options: Given) -> Scored:
     gates = None
-    if any(getattr(options, each.name) is not each.declared.default for each in GateOptions.declared):
+    if options.has_gates:
         from iou_cli.analysis.gates import Gates
 
         gates = Gates(metric, options)  # first, so that a mistake in a gate costs no waiting

@@ -1,15 +1,18 @@
 """Where a result goes: planned before the work, so that a mistake costs no waiting, and delivered after it."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from iou_cli.cli.console import GateFailed, print_warning, progress_bar, show, write_out
-from iou_cli.commands.base import Command, Form
-from iou_cli.errors import InputError, require_choice
+from iou_cli.commands.base import ANY_EXTENSION, Command, Form
+from iou_cli.errors import InputError, counted, listed, require_choice
 from iou_cli.options.running import OutputOptions
 from iou_cli.render.document import Detail
 
 if TYPE_CHECKING:
+    from iou_cli.files.output import Content
     from iou_cli.render.result import Result
 
 _ROWS_BESIDE_FILES = 10
@@ -39,9 +42,14 @@ def _plan(command: Command, keywords: dict[str, Any], output: OutputOptions) -> 
     require_choice("--format", asked or "table", forms)
     by_extension = {extension: form for form in forms.values() for extension in form.extensions}
     paths = [Path(each) for each in output.output]
-    implied = [by_extension.get(path.suffix.lower()) for path in paths]
+    implied = [by_extension.get(path.suffix.lower(), by_extension.get(ANY_EXTENSION)) for path in paths]
     # With a single -o, --format is for that file, unless the file has that form anyway and it can be printed too.
-    if asked and len(paths) == 1 and not (implied[0] is forms[asked] and asked in ("json", "csv", "markdown")):
+    is_plain = asked in ("json", "csv", "markdown")
+    if (
+        asked
+        and len(paths) == 1
+        and not (is_plain and (implied[0] is forms[asked] or (implied[0] and paths[0].is_dir())))
+    ):
         if (
             implied[0]
             and implied[0].name not in ("table", "same", asked)
@@ -69,10 +77,19 @@ def _plan(command: Command, keywords: dict[str, Any], output: OutputOptions) -> 
 def _deliver(result: "Result", printed: str, files: list[tuple[Path, Form]], output: OutputOptions) -> None:
     extras = frozenset(name for name, value in vars(output).items() if value is True)
     detail = Detail(worst=getattr(output, "worst", 0), extras=extras)
+    folders = {path: result.export(form.name, detail) for path, form in files if form.is_folder}
+    result, to_delete = _with_leftovers(result, folders, "replace" in extras)
+    if output.strict and result.warnings:
+        for warning in result.warnings:
+            print_warning(warning)
+        raise InputError(f"--strict ends the run on {counted(len(result.warnings), 'warning')}. Nothing was written.")
     if files:
         from iou_cli.files.output import write_all
 
-        write_all([(path, result.export(form.name, detail)) for path, form in files], result.inputs)
+        contents = [
+            (path, folders[path] if form.is_folder else result.export(form.name, detail)) for path, form in files
+        ]
+        write_all(contents, result.inputs, to_delete)
     if printed == "table":
         show(result.describe(detail._replace(rows=_ROWS_BESIDE_FILES) if files else detail))
     else:
@@ -84,3 +101,22 @@ def _deliver(result: "Result", printed: str, files: list[tuple[Path, Form]], out
         print_warning(warning)
     if not result.passed:
         raise GateFailed
+
+
+def _with_leftovers(result: "Result", folders: "Mapping[Path, Content]", deletes: bool) -> "tuple[Result, list[Path]]":
+    """The files to delete under --replace. Without it, the result gets a warning of them."""
+    to_delete = []
+    for folder, content in folders.items():
+        from iou_cli.dataset.leftovers import leftovers
+
+        found = [] if isinstance(content, bytes) else leftovers(folder, content)
+        if deletes:
+            to_delete += found
+        elif found:
+            warning = (
+                f"{folder} holds {counted(len(found), 'leftover file')} that this run did not write "
+                f"({listed((each.name for each in found), 3)}), "
+                "and a later run would read them too. --replace deletes them."
+            )
+            result = replace(result, warnings=[*result.warnings, warning])
+    return result, to_delete

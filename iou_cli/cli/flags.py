@@ -54,7 +54,7 @@ def typer_function(command: Command, run: Callable[[dict[str, Any], OutputOption
     parameters = [_parameter(each, command, has_two_inputs and each.is_per_input) for each in options]
     function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     function.__annotations__ = {each.name: each.annotation for each in parameters}
-    function.__doc__ = command.__doc__
+    function.__doc__ = command.help()
     return function
 
 

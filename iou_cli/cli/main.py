@@ -4,8 +4,10 @@ import contextlib
 import gc
 import os
 import re
+import signal
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
@@ -21,7 +23,7 @@ from iou_cli.commands.base import Command
 from iou_cli.errors import InputError
 from iou_cli.version import VERSION
 
-OK, GATE_FAILED, BAD_INPUT, BUG, INTERRUPTED = 0, 1, 2, 3, 130
+OK, GATE_FAILED, BAD_INPUT, BUG, INTERRUPTED, TERMINATED = 0, 1, 2, 3, 130, 143
 _NEGATIVE_BOX = re.compile(r"-(?:[\d.]|inf|nan)[^=]*?[, ][^=]*")
 _HELP = """Evaluate segmentation and detection, straight from the files that you have.
 
@@ -33,6 +35,7 @@ Examples:
   iou miou gtFine/val preds/ --dataset cityscapes -o report.html
   iou ap instances_val.json labels/ --fail-under 0.35
   iou compare main.json branch.json
+  iou inspect annotations.xml
 
 Truth comes first, predictions second. Exit codes: 0 success, 1 a gate failed, 2 bad usage or input, 3 a bug in iou,
 130 interrupted.
@@ -110,24 +113,36 @@ def _report_bug(error: BaseException) -> int:
     return BUG
 
 
+def _stop(code: int) -> None:
+    for each in (signal.SIGINT, signal.SIGTERM):  # a second one must not cut the tidying short
+        signal.signal(each, signal.SIG_IGN)
+    if abandon := getattr(sys.modules.get("iou_cli.files.output"), "abandon", None):
+        abandon()
+    restore_cursor()
+    os._exit(code)
+
+
 def main() -> None:
     # No command multiplies dense matrices, so BLAS's threads would only spin. No command makes cycles worth finding.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
+    # What a library has to say of an odd file is either harmless, or reaches the user as an error of ours.
+    warnings.simplefilter("ignore")
     # Once it has freed a block this large, glibc reuses image buffers instead of faulting in new pages for each.
     bytes(2**24)
     # The work runs beside the main thread, which is then free to answer Ctrl-C even during a long compiled loop.
     codes: list[int] = []
     work = threading.Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the shell has closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
+        signal.signal(signal.SIGTERM, lambda *_: _stop(TERMINATED))
         work.start()
         while work.is_alive():
             work.join(0.2)
     except KeyboardInterrupt:
-        if output := sys.modules.get("iou_cli.files.output"):
-            output.discard_unfinished()
-        restore_cursor()
-        os._exit(INTERRUPTED)
+        _stop(INTERRUPTED)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, AttributeError):
             stream.flush()

@@ -1,6 +1,6 @@
 """`iou ap`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
@@ -28,6 +28,7 @@ def ap_from_files(
     class_agnostic: bool = False,
     inclusive: bool | None = None,
     unknown_images: str = "error",
+    split: PathLike | None = None,
     names: PerInput[ClassesOption] = None,
     images: PathLike | None = None,
     box_format: PerInput[str] = None,
@@ -53,6 +54,8 @@ def ap_from_files(
     baseline: PathLike | None = None,
     max_drop: float | None = None,
     max_class_drop: float | None = None,
+    input_format: PerInput[str] = None,
+    image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> "ApResult":

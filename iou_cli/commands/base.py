@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+ANY_EXTENSION = "*"  # a folder's name may hold a dot
+
+
 class Form(NamedTuple):
     """One way of giving a result."""
 
@@ -42,6 +45,9 @@ class Command:
     output: ClassVar[type[OutputOptions]] = OutputOptions
     forms: ClassVar[tuple[Form, ...]] = TEXT_FORMS
     activity: ClassVar[str] = "Working"  # the title of the progress bar
+
+    def help(self) -> str:
+        return self.__doc__ or ""
 
     def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
         """The forms of one run. `asked` is the value of --format. A later form takes an extension from an earlier."""

@@ -8,7 +8,7 @@ from iou_cli.limits import MAX_PIXELS
 from iou_cli.options.declare import PathLike
 from iou_cli.options.operations import BoxesOptions
 from iou_cli.options.reading import LabelsOption
-from iou_cli.options.running import Progress
+from iou_cli.options.running import FolderOutput, Progress
 
 if TYPE_CHECKING:
     from iou_cli.operations.boxes_from_masks import BoxesResult
@@ -35,6 +35,9 @@ def boxes_from_files(
     instance_axis: str | None = None,
     encoding: str = "utf-8",
     max_pixels: int = MAX_PIXELS,
+    input_format: str | None = None,
+    image_size: str | Sequence[int] | None = None,
+    images: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -62,7 +65,7 @@ class BoxesFromMasksCommand(Command):
 
     name, options, function = "boxes-from-masks", BoxesOptions, staticmethod(boxes_from_files)
     forms = (*TEXT_FORMS, Form("coco"), Form("yolo", is_printable=False, is_folder=True))
-    activity = "Reading masks"
+    output, activity = FolderOutput, "Reading masks"
 
     def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
         forms = list(self.forms)

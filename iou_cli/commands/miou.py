@@ -1,5 +1,6 @@
 """`iou miou`."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
@@ -51,6 +52,8 @@ def miou_from_files(
     engine: str = "runs",
     encoding: str = "utf-8",
     max_pixels: int = MAX_PIXELS,
+    input_format: PerInput[str] = None,
+    image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,

@@ -1,13 +1,14 @@
 """`iou nms`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from iou_cli.commands.base import TEXT_FORMS, Command, Form, documented_from
+from iou_cli.commands.base import ANY_EXTENSION, TEXT_FORMS, Command, Form, documented_from
 from iou_cli.options.declare import PathLike
 from iou_cli.options.operations import NmsOptions
+from iou_cli.options.running import FolderOutput
 
 if TYPE_CHECKING:
     from iou_cli.operations.nms import NmsResult
@@ -28,6 +29,8 @@ def nms_from_file(
     box_format: str | None = None,
     columns: str | None = None,
     encoding: str = "utf-8",
+    input_format: str | None = None,
+    image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
 ) -> "NmsResult":
     """Suppress the duplicates in a box file or folder."""
@@ -52,12 +55,12 @@ class NmsCommand(Command):
 
     name, options, function = "nms", NmsOptions, staticmethod(nms_from_file)
     forms = (*TEXT_FORMS, Form("same"))
-    activity = "Suppressing"
+    output, activity = FolderOutput, "Suppressing"
 
     def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
         source = keywords["source"]
         if os.path.isdir(source):
-            return [*TEXT_FORMS, Form("same", ("",), is_printable=False, is_folder=True)]
+            return [*TEXT_FORMS, Form("same", ("", ANY_EXTENSION), is_printable=False, is_folder=True)]
         return [*TEXT_FORMS, Form("same", () if source == "-" else (Path(source).suffix.lower(),))]
 
 

@@ -23,6 +23,7 @@ def overlaps_from_files(
     metric: str = "iou",
     min_iou: float | None = None,
     match: str | None = None,
+    type: str | None = None,
     image: str | None = None,
     inclusive: bool = False,
     box_format: PerInput[str] = None,
@@ -46,6 +47,8 @@ def overlaps_from_files(
     instance_axis: PerInput[str] = None,
     max_pixels: int = MAX_PIXELS,
     max_cells: int = MAX_MATRIX_CELLS,
+    input_format: PerInput[str] = None,
+    image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> "OverlapsResult":

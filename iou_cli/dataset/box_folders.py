@@ -1,65 +1,56 @@
-"""A folder with one box file for each image, as YOLO and Pascal VOC have."""
+"""Reading the many label files of a folder as one source."""
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from iou_cli.arrays import Array, Codes, prefix_sums
-from iou_cli.errors import InputError
-from iou_cli.files.folders import MASK_EXTENSIONS, File, list_files
+from iou_cli.errors import InputError, counted
 from iou_cli.files.image_names import stem_of
 from iou_cli.files.output import Content
+from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import Label, Objects, Original, Source
-from iou_cli.formats.registry import box_extensions
-from iou_cli.formats.yolo import NAME_FILES
+from iou_cli.formats.registry import format_of
 from iou_cli.geometry.boxes import Boxes
 
-_LISTS = ("train.txt", "val.txt", "valid.txt", "test.txt", "trainval.txt", "labels.txt")
+
+def read_files(files: list[InputFile], path: str) -> tuple[Source, Format]:
+    """The first file that is not empty shows the format."""
+    own_format = format_of(next((file for file in files if not file.is_empty), files[0]))
+    together = own_format.read_together(files, path)
+    if together is not None:
+        return together, own_format
+    parts = []
+    for file in (replace(each) for each in files):  # copies, so that what is parsed is soon freed
+        file_format = format_of(file)
+        source = file_format.read(file)
+        is_one_image = len(source.objects.images) == 1
+        if is_one_image and (file_format.describes_one_image or not source.objects.names_images):
+            source = named_after(file, source)
+        if file.split:
+            source = source.with_objects(images=[info._replace(split=file.split) for info in source.objects.images])
+        parts.append(source)
+    return _join_files(path, [file.name or "" for file in files], parts), own_format
 
 
-def box_files_in(folder: Path) -> list[File]:
-    """The files of the folder's commonest box format; none where it is a folder of masks."""
-    files = list_files(folder, (*box_extensions(), *MASK_EXTENSIONS))
-    by_extension: dict[str, list[File]] = defaultdict(list)
-    for file in files:
-        if not _is_about_the_folder(file):
-            by_extension["." + file.name.rpartition(".")[2].lower()].append(file)
-    found = max((by_extension[extension] for extension in box_extensions()), key=len)
-    pictures = {stem_of(file.name).rpartition("/")[2] for each in MASK_EXTENSIONS for file in by_extension[each]}
-    describe_pictures = any(_own_name(file).rpartition("/")[2] in pictures for file in found)
-    return found if describe_pictures or len(found) > len(pictures) else []
-
-
-def _is_about_the_folder(file: File) -> bool:
-    name = file.name.rpartition("/")[2].lower()
-    if name in _LISTS:  # unless an image is called that
-        with open(file.path, "rb") as content:
-            return 0 < len(re.split(rb"[\s,;]+", content.readline().strip())) < 4
-    return name in (*NAME_FILES, "notes.json") or name.startswith(("readme", "license"))
-
-
-def _own_name(file: File) -> str:
-    return file.name.rpartition(".")[0]
-
-
-def named_after(file: File, source: Source) -> Source:
+def named_after(file: InputFile, source: Source) -> Source:
     """For a file of one image. Its own name leads, because the name stated inside such files is often stale."""
-    info, own = source.objects.images[0], _own_name(file)
+    info, own = source.objects.images[0], file.stem or ""
     stated = info.name and own[: own.rfind("/") + 1] + info.name.replace("\\", "/").rpartition("/")[2]
     agrees = stated and stem_of(stated) == stem_of(own)
     return source.with_objects(images=[info._replace(name=stated if agrees else own, alias=info.name)])
 
 
-def join_files(path: str, files: list[File], parts: list[Source]) -> Source:
+def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:
     filled = [part for part in parts if len(part)] or parts[:1]
-    for part in filled:
-        _require_alike(filled[0], part)
+    with_objects = [part for part in filled if not part.objects.flags(part.objects.regions).all()]
+    for part in with_objects:
+        _require_alike(with_objects[0], part)
     tables, images, labels = [part.objects for part in filled], Codes(), Codes()
     # A file whose labels all happen to be numbers has the same kind of label as the others.
     as_text = any(label.id is None for part in parts for label in part.objects.labels)
@@ -84,6 +75,11 @@ def join_files(path: str, files: list[File], parts: list[Source]) -> Source:
         scores=joined("scores", np.nan),
         crowd=joined("crowd", False),
         difficult=joined("difficult", False),
+        regions=joined("regions", False),
+        kinds=[kind for each in tables for kind in each.kinds or ["box"] * len(each)]
+        if any(each.kinds for each in tables)
+        else None,
+        has_placeholders=all(each.has_placeholders for each in tables),
         stated_areas=joined("stated_areas", np.nan),
         mask_areas=joined("mask_areas", 0) if all(each.mask_areas is not None for each in tables) else None,
         segmentations=[shape for each in tables for shape in each.segmentations or []] if has_shapes else None,
@@ -95,10 +91,23 @@ def join_files(path: str, files: list[File], parts: list[Source]) -> Source:
         locate=folder.locate,
         has_boxes=all(part.reading.has_boxes for part in filled),
         original=folder,
-        files=tuple(file.path for file in files),
-        warnings=next((part.reading.warnings for part in parts if part.reading.warnings), ()),
+        warnings=_once_each(parts),
+        unused=tuple(dict.fromkeys(each for part in parts for each in part.reading.unused))[:50],
+        unread_labels=None if labels else filled[0].reading.unread_labels,
     )
     return Source(objects, reading)
+
+
+def _once_each(parts: list[Source]) -> tuple[str, ...]:
+    """A warning that differs from another only in its file's name and its numbers is given once, with a count."""
+    alike = defaultdict(list)
+    for part in parts:
+        for warning in part.reading.warnings:
+            alike[re.sub(r"[\d,]+", "", warning.replace(part.reading.name, ""))].append(warning)
+    return tuple(
+        f"{first} The same goes for {counted(len(others), 'more file')}." if others else first
+        for first, *others in alike.values()
+    )
 
 
 def _require_alike(first: Source, other: Source) -> None:
@@ -114,7 +123,7 @@ def _require_alike(first: Source, other: Source) -> None:
 class _Folder(Original):
     """File n has the rows from `starts[n]` up to `starts[n + 1]`."""
 
-    def __init__(self, files: list[File], parts: list[Source]) -> None:
+    def __init__(self, files: list[str], parts: list[Source]) -> None:
         self.files, self.locators = files, [part.reading.locate for part in parts]
         self.originals = [part.original for part in parts]
         self.starts: list[int] = prefix_sums(np.array([len(part) for part in parts])).tolist()
@@ -124,7 +133,7 @@ class _Folder(Original):
         index = bisect_right(self.starts, row) - 1
         return self.locators[index](row - self.starts[index])
 
-    def _by_file(self, rows: list[int]) -> Iterator[tuple[File, Original, int, list[int]]]:
+    def _by_file(self, rows: list[int]) -> Iterator[tuple[str, Original, int, list[int]]]:
         """Each file with its original, its first row, and which of `rows` are its own."""
         own: list[list[int]] = [[] for _ in self.files]
         for row in rows:
@@ -144,5 +153,5 @@ class _Folder(Original):
             rescored = {row - start: new_scores[row] for row in own if row in new_scores}
             content = original.rewrite([row - start for row in own], rescored)
             assert isinstance(content, bytes)
-            contents[file.name] = content
+            contents[file] = content
         return contents

@@ -40,11 +40,22 @@ def join_images(first: Sequence[ImageInfo], second: Sequence[ImageInfo]) -> Imag
             if any(numbered):
                 attempts["id and name"] = _match_numbers(*(ids[n] if numbered[n] else stems[n] for n in (0, 1)))
             attempts["number in the name"] = _match_numbers(*stems)
+    elif (
+        all(numbered)
+        and named[1]
+        and any(stem_of(name) != own and stem_of(name).isdigit() for name, own in zip(shown[1], ids[1], strict=True))
+    ):
+        attempts["the number in the file's name"] = _match_numbers(
+            ids[0], [stem_of(name).rpartition("/")[2] for name in shown[1]]
+        )
     by = max(attempts, key=lambda key: len(attempts[key]), default="file name")
     join = ImageJoin(attempts.get(by, {}), by)
     rivals = [key for key, partner in attempts.items() if len(partner) == len(join.partner) and partner != join.partner]
     if rivals:
-        join.warnings.append(f"Images were joined by {by}; joining them by {rivals[0]} would pair them differently.")
+        remedy = " If the ids are file names, give --columns auto --columns image=image_id." if by == "id" else ""
+        join.warnings.append(
+            f"Images were joined by {by}; joining them by {rivals[0]} would pair them differently.{remedy}"
+        )
     for ours, theirs in join.partner.items():
         a, b = (comparable(name).rpartition("/")[0] for name in (shown[0][ours], shown[1][theirs]))
         if by == "file name" and not a.endswith(b) and not b.endswith(a):

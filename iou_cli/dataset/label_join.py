@@ -7,6 +7,7 @@ import numpy as np
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError, listed, quoted
 from iou_cli.files.image_names import comparable
+from iou_cli.files.text import composed
 from iou_cli.formats.objects import Label, Source
 
 
@@ -21,14 +22,11 @@ class LabelJoin:
 
 def join_labels(truth: Source, found: Source, class_agnostic: bool) -> LabelJoin:
     ours, theirs = _in_use(truth), sorted(_in_use(found), key=_label_order)
-    if (
-        class_agnostic
-        or (len(truth) and not truth.objects.labels)
-        or (len(found) and not found.objects.labels)
-        or not (ours or theirs)
-    ):
+    if class_agnostic or _lacks_labels(truth) or _lacks_labels(found) or not (ours or theirs):
         return _as_one_class(truth, found, ours, theirs, class_agnostic)
-    labels = sorted(truth.objects.labels if truth.reading.declares_labels else ours, key=_label_order)
+    labels = listed_classes(truth) if truth.reading.declares_labels else sorted(ours, key=_label_order)
+    if truth.reading.placeholder_label and found.reading.label_kind == "id" and not found.reading.fields.get("names"):
+        labels = sorted(truth.objects.labels, key=_label_order)  # category ids count the placeholder too
     by, keys, their_keys, warnings = _label_keys(labels, theirs, truth, found)
     position: dict[object, int] = {}
     home = {label: position.setdefault(key, len(position)) for label, key in zip(labels, keys, strict=True)}
@@ -57,10 +55,21 @@ def join_labels(truth: Source, found: Source, class_agnostic: bool) -> LabelJoin
     return LabelJoin(joined, codes[0], codes[1], by, warnings)
 
 
+def listed_classes(source: Source) -> list[Label]:
+    return sorted(
+        (each for each in source.objects.labels if each != source.reading.placeholder_label), key=_label_order
+    )
+
+
 def _in_use(source: Source) -> list[Label]:
     """An all-zero row's label is a placeholder too."""
-    used = np.bincount(source.objects.label[~source.objects.placeholders], minlength=len(source.objects.labels))
+    is_object = ~source.objects.placeholders & ~source.objects.flags(source.objects.regions)
+    used = np.bincount(source.objects.label[is_object], minlength=len(source.objects.labels))
     return [label for label, count in zip(source.objects.labels, used.tolist(), strict=False) if count]
+
+
+def _lacks_labels(source: Source) -> bool:
+    return not source.objects.labels and not source.objects.flags(source.objects.regions).all()
 
 
 def _label_order(label: Label) -> tuple[bool, int, str]:
@@ -95,7 +104,7 @@ def _label_keys(
     if all(numbered) and not numbers_are_names and (not all(named) or (repeats_a_name and set(theirs) <= set(ours))):
         ids: list[list[object]] = [[label.id for label in side] for side in sides]
         for n in (0, 1):
-            listing = sorted(label.id or 0 for label in sources[1 - n].objects.labels)
+            listing = [label.id or 0 for label in listed_classes(sources[1 - n])]
             if sources[n].reading.label_kind == "index" and _lists_category_ids(sources[1 - n]) and listing[:1] > [0]:
                 category_of = dict(enumerate(listing))
                 ids[n] = [category_of.get(each.id or 0, f"#{each.id}") for each in sides[n]]
@@ -116,7 +125,11 @@ def _label_keys(
     loose = {_loosely(name): name for name in shown[0]}
     forgiving = len(loose) == len(set(shown[0]))
     keys = [loose.get(_loosely(name), name) if forgiving else name for name in shown[1]]
-    changed = [f"{quoted(name)} as {quoted(key)}" for name, key in zip(shown[1], keys, strict=True) if name != key]
+    changed = [
+        f"{quoted(name)} as {quoted(key)}"
+        for name, key in zip(shown[1], keys, strict=True)
+        if composed(name) != composed(key)
+    ]
     notes = [f"Labels that differ only in case or spacing were joined: {listed(changed, 3)}."] if changed else []
     return "name", list(shown[0]), list(keys), notes
 

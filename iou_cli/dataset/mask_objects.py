@@ -14,10 +14,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from iou_cli.arrays import Array, distinct
+from iou_cli.dataset.listing import without_photographs
 from iou_cli.dataset.pairing import first_suffix_present
 from iou_cli.errors import InputError, concerning
 from iou_cli.files.folders import File, list_masks
 from iou_cli.files.image_names import stem_of
+from iou_cli.formats.masks.ground import Ground
 from iou_cli.formats.masks.reader import PixelRules, read_mask
 from iou_cli.geometry.instances import Instances, from_stack, split_components, stack_instances
 from iou_cli.geometry.masks import size_text
@@ -77,6 +79,7 @@ class Evidence(NamedTuple):
 
     files: list[Resolved]  # none for a 3-D array, which has no labels
     doubts: dict[str, str]  # warnings by topic, so that a folder gets each once
+    ground: Ground | None = None
 
 
 class MaskImage(NamedTuple):
@@ -115,11 +118,13 @@ class MaskImage(NamedTuple):
         with concerning(file.path):
             if mask.pixels.ndim == 3:
                 found = from_stack(mask.pixels, rules.side.cutoff)
-                evidence = Evidence([], _axis_doubt(file, mask.pixels.shape, rules))
+                evidence = Evidence(
+                    [], _axis_doubt(file, mask.pixels.shape, rules) | _volume_doubt(file, mask.pixels, rules)
+                )
             else:
                 resolver = self.resolver or first_guess(rules.labels, rules.side, mask.encoding)
                 found, resolved = objects_in(mask.pixels, file.name, mask.encoding, resolver)
-                evidence = Evidence([resolved], _photograph_doubt(file, found))
+                evidence = Evidence([resolved], _photograph_doubt(file, found), mask.ground)
         if rules.connectivity:
             found = split_components(found, rules.connectivity)
         if rules.min_area:
@@ -130,7 +135,7 @@ class MaskImage(NamedTuple):
 
 def list_mask_images(path: Path, rules: ObjectRules, stack: Literal["folder", "subfolders"] | None) -> list[MaskImage]:
     """`stack` is "folder" where the folder is one image, and "subfolders" where each of those is one."""
-    files, preset = list_masks(path), rules.labels.preset
+    files, preset = without_photographs(list_masks(path)), rules.labels.preset
     if stack and path.is_dir():
         layers = replace(rules.without_classes(binary=rules.side.cutoff is None), connectivity=None)
         if stack == "folder" or not any("/" in file.name for file in files):
@@ -197,4 +202,23 @@ def _axis_doubt(file: File, shape: tuple[int, ...], rules: ObjectRules) -> dict[
     return {
         "axis": f"{file.name} was read as {layers} instances of {width}x{height} pixels. "
         "If its first axis counts the instances, use --instance-axis first."
+    }
+
+
+def _volume_doubt(file: File, layers: Array, rules: ObjectRules) -> dict[str, str]:
+    """In a stack each layer is one binary mask. Layers that hold several labels are the slices of a volume."""
+    if rules.labels.binarises or layers.dtype.kind == "b" or not layers.size or layers.max() <= 1:
+        return {}
+    values = [distinct(layer[layer != 0]) for layer in layers]
+    if any((own % 1).any() for own in values):
+        return {}
+    remedy = "Volumes are not supported: save each slice as an image. If each layer is one object, give --binary."
+    if any(len(own) > 1 for own in values):
+        raise InputError(f"this 3-D array holds labels, so it is a volume and no stack of binary masks. {remedy}")
+    labels = np.concatenate(values)
+    if len(distinct(labels)) == len(labels) or set(labels.tolist()) == {255}:
+        return {}
+    return {
+        "volume": f"{file.name} was read with one object for each layer, "
+        f"but repeats its labels as a volume does. {remedy}"
     }

@@ -12,6 +12,7 @@ from iou_cli.errors import InputError
 from iou_cli.execute import Executor
 from iou_cli.formats.objects import ImageInfo, Label, Objects, Reading, Source
 from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.instances import split_components
 from iou_cli.geometry.masks import RunMasks
 from iou_cli.labels.instances import crowds_among
 
@@ -35,7 +36,7 @@ def _measure(with_masks: bool, image: MaskImage) -> _Measured:
 
 
 def read_mask_source(
-    path: str, images: list[MaskImage], with_masks: bool, executor: Executor
+    path: str, images: list[MaskImage], with_masks: bool, executor: Executor, check_instances: bool = False
 ) -> tuple[Source, list[MaskImage]]:
     """The objects, and the images with their resolvers. Labels are set only where a preset or palette names them."""
     measure = partial(_measure, with_masks)
@@ -49,7 +50,10 @@ def read_mask_source(
     objects = Objects(
         Boxes(np.concatenate([each.corners for each in found]).astype(np.float64)),
         image=image,
-        images=[ImageInfo(own.name, size=each.size) for own, each in zip(images, found, strict=True)],
+        images=[
+            ImageInfo(own.name, size=each.size, ground=each.evidence.ground)
+            for own, each in zip(images, found, strict=True)
+        ],
         label=np.zeros(len(image), np.int64),
         stated_areas=areas,
         mask_areas=areas,
@@ -65,8 +69,27 @@ def read_mask_source(
         named_by_file=not os.path.isdir(path),
         files=tuple(file.path for each in images for file in each.files),
         warnings=tuple(warnings),
+        instance_warnings=_merged_objects_warning(images, found) if check_instances else (),
     )
     return _with_classes(Source(objects, reading), images, [each.ids for each in found]), images
+
+
+def _merged_objects_warning(images: list[MaskImage], found: list[_Measured]) -> tuple[str, ...]:
+    """A binary mask is one object, however many separate things it shows."""
+    if (
+        any(len(each.ids) > 1 or not each.evidence.files for each in found)
+        or images[0].rules.connectivity
+        or images[0].is_stack
+    ):
+        return ()
+    for image in [image for image, each in zip(images, found, strict=True) if each.areas.any()][:5]:
+        regions = len(split_components(image.read()[0], 8))
+        if regions > 1:
+            return (
+                f"{image.name} is a binary mask, so its {regions:,} separate regions were scored as one object. "
+                "If each is an object of its own, give --components.",
+            )
+    return ()
 
 
 def _file_of(files: list[str], image: Array, row: int) -> str:

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
+from iou_cli.dataset.listing import without_photographs
 from iou_cli.errors import InputError, counted, listed, quoted
-from iou_cli.files.folders import File, list_masks
+from iou_cli.files.folders import list_masks
 from iou_cli.files.image_names import match_paths, stem_of
 from iou_cli.files.text import read_text
 from iou_cli.labels.rules import Preset
@@ -17,21 +20,46 @@ from iou_cli.options.reading import PairingOptions
 _SUFFIX_START = re.compile(r"(?=[-_. ])|(?<=\d)(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
 
 
+class LabelImage(Protocol):
+    """A mask's `File`, or a `Painting` of shapes."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def path(self) -> str: ...
+
+
 @dataclass
 class Pairing:
-    pairs: list[tuple[File, File | None]]
+    pairs: list[tuple[LabelImage, LabelImage | None]]
     files: list[str]  # every mask seen, paired or not
     warnings: list[str] = field(default_factory=list)
 
 
-def pair_masks(truth: Path, pred: Path, options: PairingOptions, preset: Preset | None) -> Pairing:
-    if preset and preset.truth_folder and (truth / preset.truth_folder).is_dir():
-        truth = truth / preset.truth_folder
-    truths, preds = list_masks(truth), list_masks(pred)
-    files = [file.path for file in truths + preds]
+class Listing(NamedTuple):
+    """The label images of one input."""
+
+    path: Path
+    files: Sequence[LabelImage]
+    is_single: bool  # one image, which pairs with another single one whatever their names
+    is_listed_whole: bool = True  # false where --split has been applied already
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+def list_label_images(path: Path, suffix: str | None) -> Listing:
+    files = list_masks(path)
+    return Listing(path, files if suffix else without_photographs(files), not path.is_dir())
+
+
+def pair_masks(truth: Listing, pred: Listing, options: PairingOptions, preset: Preset | None) -> Pairing:
+    truths, preds = truth.files, pred.files
+    files = [file.path for file in (*truths, *preds)]
     suffixes = list(preset.suffixes) if preset else []
     truth_suffix = options.truth_suffix or first_suffix_present(truths, suffixes)
-    if not truth.is_dir() and not pred.is_dir():
+    if truth.is_single and pred.is_single:
         return Pairing([(truths[0], preds[0])], files)
     truths, truth_keys = _keyed(truth, truths, truth_suffix, preset)
     pred_suffix = options.pred_suffix
@@ -47,11 +75,11 @@ def pair_masks(truth: Path, pred: Path, options: PairingOptions, preset: Preset 
             f"({listed((file.name for file in preds), 2)}). Files pair by name; if the names end differently, "
             "give --truth-suffix and --pred-suffix, or --dataset."
         )
-    wanted = (
-        in_split(Path(options.split), truth_keys, options.encoding_of(0), preset)
-        if options.split
-        else range(len(truths))
-    )
+    wanted: Sequence[int] = range(len(truths))
+    if options.split and truth.is_listed_whole:
+        wanted, absent = match_split(Path(options.split), truth_keys, options.encoding_of(0), preset)
+        if absent:
+            raise InputError(f"{options.split}: no single truth mask for {listed(absent)}. Check the list.")
     if unpaired := [truths[index].name for index in wanted if index not in partner]:
         problem = f"{counted(len(unpaired), 'truth mask')} without a prediction ({listed(unpaired)})"
         if options.missing == "error":
@@ -61,7 +89,7 @@ def pair_masks(truth: Path, pred: Path, options: PairingOptions, preset: Preset 
             )
         warnings.append(f"{problem}: {'left out' if options.missing == 'skip' else 'every pixel counted as a miss'}.")
     spare = sorted(set(range(len(preds))) - set(partner.values()))
-    if spare and truth.is_dir():
+    if spare and not truth.is_single:
         names = listed(preds[index].name for index in spare)
         warnings.append(f"{counted(len(spare), 'prediction')} without truth ({names}): left out.")
     pairs = [(truths[index], preds[partner[index]] if index in partner else None) for index in wanted]
@@ -71,11 +99,13 @@ def pair_masks(truth: Path, pred: Path, options: PairingOptions, preset: Preset 
     return Pairing(pairs, files, warnings)
 
 
-def first_suffix_present(files: list[File], suffixes: list[str]) -> str | None:
+def first_suffix_present(files: Sequence[LabelImage], suffixes: list[str]) -> str | None:
     return next((suffix for suffix in suffixes if any(stem_of(file.name).endswith(suffix) for file in files)), None)
 
 
-def _keyed(folder: Path, files: list[File], suffix: str | None, preset: Preset | None) -> tuple[list[File], list[str]]:
+def _keyed(
+    folder: Listing, files: Sequence[LabelImage], suffix: str | None, preset: Preset | None
+) -> tuple[Sequence[LabelImage], list[str]]:
     """The files that end in `suffix`, which may include the extension, and their names without it."""
     keyed = [(file, stem_of(file.name)) for file in files]
     if suffix:
@@ -96,7 +126,7 @@ def up_to_frame_id(stem: str, preset: Preset | None) -> str:
     return found[0] if found else stem
 
 
-def _refuse_twins(folder: Path, files: list[File], keys: list[str], flag: str) -> None:
+def _refuse_twins(folder: Listing, files: Sequence[LabelImage], keys: list[str], flag: str) -> None:
     key, times = Counter(keys).most_common(1)[0]
     if times > 1:
         twins = listed(file.name for file, own in zip(files, keys, strict=True) if own == key)
@@ -126,16 +156,14 @@ def _shared_suffixes(paths: list[str]) -> list[str]:
     return ["", *reversed(shared[:6])]
 
 
-def in_split(split: Path, keys: list[str], encoding: str, preset: Preset | None) -> list[int]:
-    """The positions of the `keys`, which are names without extensions, that the file lists."""
+def match_split(split: Path, keys: list[str], encoding: str, preset: Preset | None) -> tuple[list[int], list[str]]:
+    """The positions of the `keys` (names without extensions) that the file lists, and the lines that match none."""
     text = read_text(split, encoding)
     lines = list(dict.fromkeys(line.strip() for line in text.splitlines() if line.strip()))
     if not lines:
-        raise InputError(f"{split}: the split is empty. List one image name a line.")
+        raise InputError(f"{split}: the split is empty. List one image's name on each line.")
     # Some lists give the photograph and its mask on each line.
     readings = [lines, *([line.split()[column] for line in lines] for column in (-1, 0))]
     stems = ([up_to_frame_id(stem_of(name), preset) for name in names] for names in readings)
     found = max((match_stems(keys, each)[0] for each in stems), key=len)
-    if absent := sorted(set(range(len(lines))) - set(found.values())):
-        raise InputError(f"{split}: no single truth mask for {listed(lines[line] for line in absent)}. Check the list.")
-    return sorted(found)
+    return sorted(found), [lines[line] for line in sorted(set(range(len(lines))) - set(found.values()))]

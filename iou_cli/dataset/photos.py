@@ -8,8 +8,10 @@ from iou_cli.dataset.pairing import match_stems, up_to_frame_id
 from iou_cli.errors import InputError, concerning
 from iou_cli.files.folders import PHOTO_EXTENSIONS, File, list_files
 from iou_cli.files.image_names import stem_of
+from iou_cli.formats.objects import Source
 from iou_cli.labels.rules import Preset
 from iou_cli.limits import MAX_PIXELS
+from iou_cli.options.declare import PathLike
 
 
 def list_photos(folder: Path) -> list[File]:
@@ -42,3 +44,14 @@ def shrunk(photo: File, size: tuple[int, int]) -> Array:
 
     with concerning(photo.path):
         return read_photo(photo.path, size, MAX_PIXELS)
+
+
+def unreadable_photo_warning(photo: File, error: InputError) -> str:
+    return f"The photograph {photo.name} was not used: {str(error).removeprefix(f'{photo.path}: ')}"
+
+
+def photos_for(sources: Sequence[Source], folder: PathLike | None) -> list[File]:
+    """Those of --images, or else those that lie with a source."""
+    if folder is not None:
+        return list_photos(Path(folder))
+    return next((list(each.reading.photos) for each in sources if each.reading.photos), [])

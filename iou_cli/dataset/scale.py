@@ -64,7 +64,7 @@ def _to_one_scale(given: Sequence[Source], sizes: Callable[[int], list[Size]]) -
         "Give --images DIR"
     )
     if is_certain:
-        raise InputError(f"{problem}, the folder of the photographs.")
+        raise InputError(f"{problem}, the folder of the photographs, or --image-size WxH if all are of one size.")
     return sources, [f"{problem}, or --coordinates pixels if they are pixels too. They were compared as they are."]
 
 

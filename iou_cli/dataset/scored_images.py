@@ -1,5 +1,6 @@
 """The images on which two sources are scored: the truth's, with the predictions placed on them."""
 
+import os
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -17,40 +18,64 @@ UnknownImages: TypeAlias = Literal["error", "skip", "empty"]
 
 
 def scored_images(
-    truth: Source, found: Source, photos: list[File], unknown_images: UnknownImages
+    truth: Source, found: Source, chosen: list[int], photos: list[File], unknown_images: UnknownImages
 ) -> tuple[ImageSet, ImageJoin]:
-    """The images come in the order that breaks tied scores: by id, as in pycocotools, or else by name."""
-    join, theirs = join_sources(truth, found), found.objects.images
-    partner, infos = join.partner, list(truth.objects.images)
+    """The images come in the order that breaks tied scores: by id, as in pycocotools, or else by name.
+
+    `chosen` has the positions of the truth's images that count. Predictions on its other images are left out.
+    """
+    ours, theirs = truth.objects.images, found.objects.images
+    infos = [ours[n] for n in chosen]
+    join = join_sources(truth.with_objects(images=infos), found)
+    partner, outside = join.partner, set(join_sources(truth, found).partner if len(chosen) < len(ours) else ())
     nameless = [each for each in (truth, found) if not each.objects.names_images]
     if nameless and not partner and len(found) and infos:
         raise InputError(
             f"{nameless[0].reading.path} names no image, but the other input has several. Add an `image` field."
         )
     used = distinct(found.objects.image[~found.objects.placeholders]).tolist() if len(partner) < len(theirs) else []
-    strangers, pictured = [image for image in used if image not in partner], {}
+    strangers, pictured = [image for image in used if image not in partner and image not in outside], {}
     # Where an image without objects has no label file, its photograph shows that it belongs to the set.
-    if truth.reading.by_position and photos and strangers:
+    if truth.reading.omits_empty_images and photos and strangers:
         pictured = match_names([theirs[n].shown or "" for n in strangers], [photo.name for photo in photos])
+        if len(chosen) < len(ours):  # but it may show that the image belongs to another part of the set
+            splits = {info.split for info in infos}
+            splits = splits if len(chosen) == sum(info.split in splits for info in ours) else set()  # a list chose
+            elsewhere = {n for n, photo in pictured.items() if not splits & set(photos[photo].path.split(os.sep))}
+            outside |= {strangers[n] for n in elsewhere}
+            pictured = {n: photo for n, photo in pictured.items() if n not in elsewhere}
     for index, image in enumerate(strangers):
-        if index in pictured or unknown_images == "empty":
+        if image in outside:
+            continue
+        if index in pictured or unknown_images == "empty" or _is_an_empty_frame(theirs[image], truth, infos):
             partner[image] = len(infos)
             infos.append(theirs[image])
     if pictured:
-        join.warnings.append(f"{counted(len(pictured), 'image')} of --images without a truth file: taken as empty.")
-    if left_out := [image for image in strangers if image not in partner]:
+        join.warnings.append(f"{counted(len(pictured), 'image')} with a photograph but no truth file: taken as empty.")
+    if left_out := [image for image in strangers if image not in partner and image not in outside]:
         if not partner and truth.objects.images:
             raise InputError(nothing_in_common(truth.objects.images, theirs))
         join.warnings.append(_warn_or_refuse(found, left_out, unknown_images))
     order = sorted(range(len(infos)), key=lambda n: _tie_order(infos[n]))
     place = np.argsort(order).tolist()
+    home_of = dict(zip(chosen, place, strict=False))
     homes = [
-        place[: len(truth.objects.images)],
+        [home_of.get(n, -1) for n in range(len(ours))],
         [place[partner[n]] if n in partner else -1 for n in range(len(theirs))],
     ]
+    if outside - set(partner):
+        join.warnings.append(
+            f"Predictions on {counted(len(outside - set(partner)), 'image')} outside --split were left out."
+        )
     images = ImageSet([infos[n] for n in order], homes)
     images.attach([truth, found], photos)
     return images, join
+
+
+def _is_an_empty_frame(info: ImageInfo, truth: Source, known: list[ImageInfo]) -> bool:
+    video = (info.shown or "").rpartition("/")[0]
+    is_frame = truth.reading.lists_frames_sparsely and (info.shown or "").rpartition("/")[2].isdigit()
+    return is_frame and any((each.shown or "").rpartition("/")[0] == video for each in known)
 
 
 def _warn_or_refuse(found: Source, strangers: list[int], unknown_images: UnknownImages) -> str:

@@ -1,37 +1,42 @@
-"""The polygons and run-length codes of a source, as masks."""
+"""The outlines and run-length codes of a source, as masks or as boxes."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import msgspec
+import numpy as np
 
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning, counted
 from iou_cli.files.json import parse_json
-from iou_cli.formats.objects import Size, Source
+from iou_cli.formats.objects import LEFT_OUT, Objects, Size, Source
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.rle import decode_masks, from_segmentation, require_image_size
+from iou_cli.geometry.rle import Code, FlatRuns, decode_masks, from_segmentation, require_image_size
+from iou_cli.kernels.formulas import box_areas
 
 
 def with_masks(source: Source, sizes: Sequence[Size]) -> Source:
     """`sizes` has one for each image. Where the file has no boxes, those of the masks stand in."""
     objects, reading = source.objects, source.reading
-    shapes = [size and (int(size[1]), int(size[0])) for size in sizes]
     if objects.masks is not None:
-        for row, (size, image) in enumerate(zip(objects.masks.sizes.tolist(), objects.image.tolist(), strict=True)):
-            if shapes[image] != tuple(size):
+        for row, (own, image) in enumerate(zip(objects.masks.sizes.tolist(), objects.image.tolist(), strict=True)):
+            if sizes[image] is not LEFT_OUT and _shape_of(sizes[image]) != tuple(own):
                 with concerning(reading.locate(row)):
-                    require_image_size(tuple(size), shapes[image])
+                    require_image_size(tuple(own), _shape_of(sizes[image]))
         return source
-    if len(source) and objects.segmentations is None:
-        raise InputError(f"{reading.path} has no `segmentation`, so there are no masks to score. Use --type box.")
-    codes, degenerate = [], []
-    for row, (segmentation, image) in enumerate(zip(objects.segmentations or [], objects.image.tolist(), strict=True)):
+    source, degenerate = require_outlines(source), []
+    codes = []
+    for row, (outline, image) in enumerate(zip(objects.segmentations or [], objects.image.tolist(), strict=True)):
         try:
-            content = parse_json(bytes(segmentation)) if isinstance(segmentation, msgspec.Raw) else segmentation
-            code, dropped = from_segmentation(content, shapes[image])
+            code, is_degenerate = encode_outline(
+                outline, sizes[image], bool(reading.normalised), objects.kinds is not None
+            )
         except InputError as error:
             raise InputError(f"{reading.locate(row)}: {error}") from None
         codes.append(code)
-        if dropped:
+        if is_degenerate:
             degenerate.append(row)
     masks = decode_masks(codes, reading.locate)
     if len(degenerate) == len(masks) > 1 and not masks.areas.any():
@@ -41,14 +46,91 @@ def with_masks(source: Source, sizes: Sequence[Size]) -> Source:
             f"{reading.name}: {counted(len(degenerate), 'segmentation')} with a polygon of fewer than "
             f"three points (first in record {degenerate[0] + 1}). Such a polygon was read as an empty mask."
         )
-    if not reading.has_boxes:
+    if not reading.has_boxes or reading.normalised:
         source = source.with_objects(boxes=Boxes(masks.bounds), mask_areas=masks.areas)
-    # What is left of the segmentations still says that an all-zero box is no placeholder.
-    return source.with_objects(masks=masks, segmentations=[None] * len(masks))
+    return source.warned(*run_order_warning(source, sizes)).with_objects(masks=masks, segmentations=None)
 
 
-def as_boxes(source: Source) -> Source:
-    """Without the segmentations. Where the file has nothing else, their boxes are kept."""
+def require_outlines(source: Source) -> Source:
+    """With a warning of any lines, which have no area."""
+    objects, reading = source.objects, source.reading
+    if len(source) and objects.segmentations is None:
+        raise InputError(
+            f"{reading.path} has only boxes, and no polygon or `segmentation`. For boxes, use `iou ap --type box`."
+        )
+    if lines := (objects.kinds or []).count("line"):
+        return source.warned(f"{reading.name}: lines have no area, so they are no masks and were left out: {lines:,}.")
+    return source
+
+
+def has_an_area(objects: Objects) -> Array:
+    return np.array([kind != "line" for kind in objects.kinds or ["box"] * len(objects)], bool)
+
+
+def encode_outline(outline: Any, size: Size, in_fractions: bool, may_be_absent: bool) -> tuple[Code, bool]:
+    """One object's mask, and whether it has a polygon of under three points."""
+    if size is LEFT_OUT:
+        return Code((1, 1), b"1"), False
+    if outline is None and may_be_absent:
+        return from_segmentation([], _shape_of(size))[0], False
+    if isinstance(outline, msgspec.Raw):
+        outline = parse_json(bytes(outline))
+    if isinstance(outline, np.ndarray):
+        outline = [outline.tolist()]
+    if in_fractions and size and isinstance(outline, list):
+        with contextlib.suppress(ValueError, TypeError):  # the check of polygons will say what is wrong
+            outline = [(np.reshape(each, (-1, 2)) * size).ravel().tolist() for each in outline]
+    code, dropped = from_segmentation(outline, _shape_of(size))
+    return code, dropped > 0
+
+
+def _shape_of(size: Size) -> tuple[int, int] | None:
+    return size and (int(size[1]), int(size[0]))
+
+
+def run_order_warning(source: Source, sizes: Sequence[Size]) -> list[str]:
+    """Runs that are numbered along the rows, but are read down the columns, fall apart into stripes."""
+    sample = [
+        (runs, size)
+        for runs, image in zip((source.objects.segmentations or [])[:200], source.objects.image, strict=False)
+        if isinstance(runs, FlatRuns)
+        and not runs.along_rows
+        and (size := _shape_of(sizes[image]))
+        and runs.ends.max(initial=0) <= math.prod(size)
+    ]
+    spreads = (
+        [
+            box_areas(
+                decode_masks(
+                    [from_segmentation(runs._replace(along_rows=each), size)[0] for runs, size in sample], str
+                ).bounds
+            ).sum()
+            for each in (False, True)
+        ]
+        if sample
+        else [0, 0]
+    )
+    if spreads[0] <= 1.5 * spreads[1]:
+        return []
+    return [
+        f"{source.reading.name}: its runs were read down the columns, but give far more compact masks along the rows. "
+        "Give --input-format kaggle-rle-rows for it (twice for two inputs, with auto for the other)."
+    ]
+
+
+def as_boxes(source: Source, sizes: Callable[[], Sequence[Size]]) -> Source:
+    """Where the file has only masks, their boxes. `sizes` gives one for each image, and is called only then."""
     if not source.reading.has_boxes:
-        source = with_masks(source, [info.size for info in source.objects.images])
-    return source.with_objects(segmentations=None, masks=None).with_reading(has_boxes=True)
+        source = with_masks(source, sizes()).with_reading(has_boxes=True)
+    if turned := (source.objects.kinds or []).count("rotated"):
+        source = source.warned(
+            f"{source.reading.name}: {counted(turned, 'rotated box')}. Each stands for its upright hull, the smallest "
+            "upright box around it, so overlaps can be higher than those of the rotated boxes."
+        )
+    return source.with_objects(segmentations=None, masks=None)
+
+
+def is_outlined(source: Source) -> bool:
+    """Whether a tool drew its objects as areas that a box does not describe."""
+    kinds = set(source.objects.kinds or ())
+    return source.objects.segmentations is not None and bool(kinds & {"polygon", "ellipse", "mask"})

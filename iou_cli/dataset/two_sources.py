@@ -1,51 +1,73 @@
 """The two inputs of `overlaps` and `ap` as sources on one list of images."""
 
+import contextlib
 import os
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from iou_cli.dataset.image_join import ImageJoin, join_images
-from iou_cli.dataset.mask_objects import ObjectRules, list_mask_images
-from iou_cli.dataset.mask_sources import read_mask_source
 from iou_cli.dataset.pairing import match_stems
-from iou_cli.dataset.photos import find_photos, size_of
-from iou_cli.dataset.sources import holds_masks, read_boxes
+from iou_cli.dataset.photos import find_photos, size_of, unreadable_photo_warning
+from iou_cli.dataset.sources import holds_masks, pointing_to_inspect, read_boxes
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File
 from iou_cli.files.image_names import stem_of
 from iou_cli.formats.base import BoxRules
-from iou_cli.formats.objects import ImageInfo, Objects, Reading, Size, Source, numbered
+from iou_cli.formats.masks.ground import ground_warning
+from iou_cli.formats.objects import LEFT_OUT, ImageInfo, Objects, Reading, Size, Source, numbered
 from iou_cli.formats.typed_box import is_typed_box, typed_corners
 from iou_cli.options.declare import PathLike
-from iou_cli.options.reading import BoxOptions
+from iou_cli.options.reading import ObjectOptions
 
 
-def read_sources(
-    paths: tuple[PathLike, PathLike],
-    options: BoxOptions,
-    mask_rules: list[ObjectRules],
+def read_both(
+    paths: Sequence[PathLike],
+    rules: Sequence[BoxRules],
+    read: Callable[[PathLike, BoxRules, int], Source],
     executor: Executor,
-    *,
-    stack: Literal["folder", "subfolders"] | None,
-    with_masks: bool = False,
 ) -> list[Source]:
+    """`read` is `read_source` with its keywords given."""
     if str(paths[0]) == str(paths[1]) == "-":
         raise InputError("only one input can come from standard input.")
-    box_rules = [replace(BoxRules.of(options, side), with_masks=with_masks) for side in (0, 1)]
-
-    def read(side: int) -> Source:
-        path, rules = paths[side], box_rules[side]
-        if is_typed_box(path):
-            return _typed_source(str(path), rules)
-        if not holds_masks(path):
-            return read_boxes(path, rules)
-        images = list_mask_images(Path(path), mask_rules[side], stack)
-        return read_mask_source(str(path), images, with_masks, executor)[0]
-
     # Two threads that each open thousands of small files would mostly hand the GIL back and forth.
-    return Executor(1 if all(map(os.path.isdir, paths)) else executor.workers).map(read, (0, 1))
+    workers = 1 if all(map(os.path.isdir, paths)) else executor.workers
+    return Executor(workers).map(lambda side: read(paths[side], rules[side], side), (0, 1))
+
+
+def read_source(
+    path: PathLike,
+    rules: BoxRules,
+    side: int,
+    *,
+    options: ObjectOptions,
+    executor: Executor,
+    roles: tuple[str, str],
+    stack: Literal["folder", "subfolders"] | None = None,
+    split: PathLike | None = None,
+) -> Source:
+    """A typed box, masks, or any format of objects, as the first input (side 0) or the second."""
+    if is_typed_box(path):
+        return _typed_source(str(path), rules)
+    if not holds_masks(path, rules.input_format):
+        with pointing_to_inspect(path):
+            return read_boxes(path, rules, str(split) if split and side == 0 else None)
+    from iou_cli.dataset.mask_objects import ObjectRules, list_mask_images
+    from iou_cli.dataset.mask_sources import read_mask_source
+
+    images = list_mask_images(Path(path), ObjectRules.of(options, roles)[side], stack)
+    return read_mask_source(str(path), images, rules.with_masks, executor, rules.wants_instances)[0]
+
+
+def mask_settings(options: ObjectOptions) -> tuple[list[dict[str, Any]], list[str]]:
+    """How each input's masks are read, for a result's settings, and the files that those options name."""
+    from iou_cli.dataset.mask_objects import ObjectRules
+    from iou_cli.labels.reading import label_files
+
+    return [each.settings(options) for each in ObjectRules.of(options, ("", ""))], label_files(options)
 
 
 def _typed_source(text: str, rules: BoxRules) -> Source:
@@ -74,6 +96,7 @@ class ImageSet:
     infos: list[ImageInfo]
     homes: list[list[int]]
     photos: dict[int, File] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
     def attach(self, sources: list[Source], photos: list[File]) -> None:
         """Gather each image's size from whichever source has it, and find its photograph."""
@@ -81,14 +104,31 @@ class ImageSet:
             for info, home in zip(source.objects.images, homes, strict=True):
                 if home >= 0 and info.size and not self.infos[home].size:
                     self.infos[home] = self.infos[home]._replace(size=info.size)
-        self.photos = find_photos([info.shown for info in self.infos], photos)
+                if home >= 0 and info.ground and not self.warnings:
+                    self.warnings += ground_warning(info.shown, self.infos[home].ground, info.ground)
+        by_split = defaultdict(list)
+        for position, info in enumerate(self.infos):
+            by_split[info.split].append(position)
+        for split, members in by_split.items():  # several splits may each have a photograph of one name
+            own = [each for each in photos if f"/{split.lower()[:3]}" in each.path.lower()] if split else []
+            found = find_photos([self.infos[n].shown for n in members], own or photos)
+            self.photos |= {members[n]: photo for n, photo in found.items()}
 
     def size(self, image: int) -> Size:
         if image < 0:
-            return 1, 1  # its boxes are left out
+            return LEFT_OUT
         if self.infos[image].size is None and image in self.photos:
-            self.infos[image] = self.infos[image]._replace(size=size_of(self.photos[image]))
+            with self.using_photo(image) as photo:
+                self.infos[image] = self.infos[image]._replace(size=size_of(photo))
         return self.infos[image].size
 
     def sizes(self, side: int) -> list[Size]:
         return [self.size(home) for home in self.homes[side]]
+
+    @contextlib.contextmanager
+    def using_photo(self, image: int) -> Iterator[File]:
+        """A photograph that cannot be read is warned of and forgotten."""
+        try:
+            yield self.photos[image]
+        except InputError as error:
+            self.warnings.append(unreadable_photo_warning(self.photos.pop(image), error))

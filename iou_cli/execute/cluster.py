@@ -1,5 +1,6 @@
 """Batches on an existing Dask cluster whose workers share the file system."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ def run_on_cluster(
         raise InputError(
             f"no Dask scheduler answers at {address}. Check the address (tcp://HOST:8786) and that it is running."
         ) from None
-    with client:
+    with client, _while_it_lives(address):
         jobs = [_Job(function, batch) for batch in split(sum(client.nthreads().values()))]
         for future in client.map(_run_on_worker, jobs, pure=False):
             yield _wait_for(client, future, address)
@@ -68,3 +69,18 @@ def _wait_for(client: Any, future: Any, address: str) -> list[Any]:
             raise result
         return result
     raise InputError(f"the cluster at {address} has had no worker for {_NO_WORKER_SECONDS} s. Start one.")
+
+
+@contextlib.contextmanager
+def _while_it_lives(address: str) -> Iterator[None]:
+    """Dask has several errors for a scheduler that has gone, and some are a bare `Exception`."""
+    try:
+        yield
+    except Exception as error:
+        if type(error) is not Exception and not isinstance(
+            error, OSError | RuntimeError | AttributeError | CancelledError
+        ):
+            raise
+        raise InputError(
+            f"the scheduler at {address} stopped answering. Check that it is running, and run again."
+        ) from None

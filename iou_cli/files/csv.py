@@ -1,10 +1,12 @@
 """Python's CSV reader, and names that a spreadsheet will not run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec, module_from_spec
 from typing import Any
+
+from iou_cli.errors import InputError
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
@@ -41,3 +43,22 @@ def spreadsheet_safe(text: str) -> str:
 def without_guard(text: str) -> str:
     """Undoes `spreadsheet_safe`."""
     return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text
+
+
+def records_under(lines: Sequence[str], heading: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line number and its cells by name, below the first line that holds `heading`."""
+    start = next((at for at, line in enumerate(lines) if heading in line), None)
+    if start is None:
+        raise InputError(f"there is no column {heading}. Check the format.")
+    reader = split_cells(lines[start:], max(",;\t", key=lines[start].count))
+    try:
+        names = [name.strip() for name in next(reader)]
+        for cells in reader:
+            if any(map(str.strip, cells[len(names) :])):
+                raise InputError(
+                    f"line {start + reader.line_num} has more cells than the header. Quote those with separators."
+                )
+            if any(map(str.strip, cells)):
+                yield start + reader.line_num, dict(zip(names, [*cells, *[""] * len(names)], strict=False))
+    except csv_error() as error:
+        raise InputError(f"line {start + reader.line_num}: a quote is misplaced or never closed ({error}).") from None

@@ -12,6 +12,9 @@ MASK_EXTENSIONS = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".gif", ".n
 PHOTO_EXTENSIONS = (*MASK_EXTENSIONS[:-1], ".webp", ".ppm", ".pgm", ".jp2", ".jfif", ".avif")
 
 
+_READ_EXTENSIONS = (*PHOTO_EXTENSIONS, ".npy", ".txt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".parquet")
+
+
 class File(NamedTuple):
     name: str  # relative to the folder given, with forward slashes
     path: str  # absolute, so that a cluster's workers find it
@@ -21,22 +24,25 @@ def single_file(path: Path) -> File:
     return File(portable_text(path.name), os.path.abspath(path))
 
 
-def list_files(folder: Path, extensions: Collection[str]) -> list[File]:
-    """Everything below `folder` with one of the extensions, by name. Hidden files and folders are left out."""
+def list_files(folder: Path, extensions: Collection[str] | None) -> list[File]:
+    """Everything below `folder` with one of the extensions (None: any), by name. Hidden ones are left out."""
     found: list[File] = []
-    endings = tuple(extensions)
+    endings = ("",) if extensions is None else tuple(extensions)
 
     def walk(path: str, prefix: str, ancestors: frozenset[str]) -> None:
-        if (real := os.path.realpath(path)) in ancestors:  # a link that loops
+        real = os.path.realpath(path)
+        if real in ancestors:  # a link that loops
             return
         with concerning(path):
             entries = list(os.scandir(path))
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "__MACOSX":
                 continue
-            if entry.is_dir():
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
                 walk(entry.path, f"{prefix}{entry.name}/", ancestors | {real})
             elif entry.name.lower().endswith(endings):
+                if not entry.is_file(follow_symlinks=False) and entry.name.lower().endswith(_READ_EXTENSIONS):
+                    _refuse_a_pipe(entry.path)
                 found.append(File(portable_text(prefix + entry.name), entry.path))
 
     walk(os.path.abspath(folder), "", frozenset())
@@ -48,7 +54,15 @@ def list_masks(path: Path) -> list[File]:
     if not path.is_dir():
         with concerning(path):
             path.stat()
+        if path.suffix.lower() in MASK_EXTENSIONS:
+            _refuse_a_pipe(str(path))
         return [single_file(path)]
     if files := list_files(path, MASK_EXTENSIONS):
         return files
     raise InputError(f"{path}: there is no mask in this folder. Masks end in {', '.join(MASK_EXTENSIONS)}.")
+
+
+def _refuse_a_pipe(path: str) -> None:
+    """Opening one would wait for ever if nothing writes to it."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{path} is a pipe or a device, not a file. Remove it, or save its content as a file.")

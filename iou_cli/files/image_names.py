@@ -1,10 +1,10 @@
 """Deciding when two names mean the same image."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 from iou_cli.files.folders import PHOTO_EXTENSIONS
+from iou_cli.files.text import composed
 
 _EXTENSIONS = frozenset(extension[1:] for extension in (*PHOTO_EXTENSIONS, ".npy"))
 
@@ -17,8 +17,7 @@ def without_extension(name: str) -> str:
 
 def comparable(name: str) -> str:
     """macOS and Windows spell the same path differently from Linux."""
-    name = name if name.isascii() else unicodedata.normalize("NFC", name)
-    return name.replace("\\", "/").removeprefix("./")
+    return composed(name).replace("\\", "/").removeprefix("./")
 
 
 def stem_of(name: str) -> str:

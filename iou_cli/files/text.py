@@ -8,9 +8,12 @@ from pathlib import Path
 from iou_cli.errors import InputError, concerning, quoted
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     with concerning(path):
-        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        if str(path) == "-":
+            return sys.stdin.buffer.read()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -51,3 +54,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, so that both of Unicode's spellings of a name are equal."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)

@@ -1,9 +1,10 @@
 """The interface of a format, and the file that it is given."""
 
+import codecs
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +22,7 @@ from iou_cli.formats.objects import Label, Objects, Source
 from iou_cli.formats.tables.lines import TextLines
 from iou_cli.labels.class_lists import read_classes
 from iou_cli.options.declare import for_input
-from iou_cli.options.reading import BoxOptions
+from iou_cli.options.reading import BoxOptions, FileOptions
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -36,19 +37,28 @@ class BoxRules:
     names: Mapping[int, str] | None = None
     coordinates: str = "auto"
     encoding: str = "utf-8"
+    input_format: str | None = None
+    image_size: tuple[int, int] | None = None
+    keypoints: tuple[int, int] | None = None  # how many a YOLO pose row has, and how many numbers each has
+    may_be_renumbered: bool = False
+    wants_instances: bool = False  # each object is taken for one instance
     with_masks: bool = False
     keep_original: bool = False
 
     @staticmethod
-    def of(options: BoxOptions, side: int) -> "BoxRules":
-        names: Any = for_input(options.names, side)
+    def of(options: FileOptions, side: int) -> "BoxRules":
+        """A command that lacks the options of `BoxOptions` gets their defaults."""
+        given = options if isinstance(options, BoxOptions) else BoxOptions()
+        names: Any = for_input(given.names, side)
         is_open = names is None or (isinstance(names, str) and names in ("", "auto"))
         return BoxRules(
-            for_input(options.box_format, side),
-            for_input(options.columns, side),
+            for_input(given.box_format, side),
+            for_input(given.columns, side),
             None if is_open else read_classes(names, options.encoding_of(side)),
-            for_input(options.coordinates, side) or "auto",
+            for_input(given.coordinates, side) or "auto",
             options.encoding_of(side),
+            options.format_of(side),
+            options.size_of_images(),
         )
 
 
@@ -59,14 +69,38 @@ class InputFile:
     path: str
     data: bytes
     rules: BoxRules
+    name: str | None = None  # relative to the folder that was given; None for standard input
     in_folder: bool = False  # one of many, where an empty file is an image without objects
+    split: str | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.data or self.data.isspace()
+
+    @property
+    def stem(self) -> str | None:
+        """The name without its extension."""
+        return self.name and (self.name.rpartition(".")[0] or self.name)
+
+    def encoded(self, text: str) -> bytes:
+        """Text in this file's own encoding, with its byte-order mark if it has one."""
+        has_mark = self.rules.encoding == "utf-8" and self.data.startswith(codecs.BOM_UTF8)
+        return text.encode("utf-8-sig" if has_mark else self.rules.encoding)
+
+    @property
+    def first_cells(self) -> list[str]:
+        """The first row of a text table that has no header. Any other file gives []."""
+        first_row = self.lines.first_row if self.syntax == "table" else None
+        return first_row.cells if first_row else []
 
     @cached_property
     def extension(self) -> str:
         return os.path.splitext(self.path)[1].lower()
 
     @cached_property
-    def syntax(self) -> Literal["json", "xml", "markdown", "table"]:
+    def syntax(self) -> Literal["json", "xml", "markdown", "parquet", "table"]:
+        if self.data.startswith(b"PAR1"):
+            return "parquet"
         start = self.data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
         if self.extension == ".md":
             return "markdown"
@@ -138,6 +172,10 @@ class Format(ABC):
     def read(self, file: InputFile) -> Source:
         """The objects of one file."""
 
+    def read_together(self, files: Sequence[InputFile], path: str) -> Source | None:
+        """For a format that must see all of a folder's files at once. None has them read one by one."""
+        return None
+
     def complete(self, source: Source, path: Path, rules: BoxRules) -> Source:
         """What is done once for a whole input, be it one file or a folder of them."""
         return source
@@ -152,14 +190,26 @@ def with_class_names(source: Source, names: Mapping[int, str], origin: str) -> S
     labels = source.objects.labels
     if not labels or any(label.name for label in labels):
         return source
-    if unnamed := sorted(label.id for label in labels if label.id is not None and label.id not in names):
+    ids = [label.id for label in labels]
+    number_of = {name: number for number, name in names.items()}
+    as_names = [number_of.get(label.shown) for label in labels]
+    if source.reading.label_kind in ("text", "name") and None not in as_names and as_names != ids:
+        # The list itself has numbers for names, so a label such as 2 may be a name or a position.
+        if source.reading.label_kind == "name" or not set(ids) <= set(names):
+            ids = as_names
+        else:
+            source = source.warned(
+                f"{source.reading.name}: its labels were taken as positions in {origin}, but they are names in it too. "
+                "If they are names, give --names twice, with auto for this input."
+            )
+    if unnamed := sorted(each for each in ids if each is not None and each not in names):
         raise InputError(
             f"{source.reading.path} uses class {listed(unnamed)}, but {origin} names only "
             f"{min(names)} to {max(names)}. Check that the list is the model's, and whether its ids start at 0 or 1."
         )
     position = {number: index for index, number in enumerate(sorted(names))}
     source = source.with_objects(
-        label=np.array([position.get(label.id or 0, 0) for label in labels], np.int64)[source.objects.label],
+        label=np.array([position.get(each or 0, 0) for each in ids], np.int64)[source.objects.label],
         labels=[Label(number, names[number]) for number in sorted(names)],
     )
     return source.with_reading(declares_labels=True, fields={**source.reading.fields, "names": origin})

@@ -10,14 +10,19 @@ import numpy as np
 
 from iou_cli import kernels
 from iou_cli.arrays import Array, encode_as_met, whole_if_possible
-from iou_cli.errors import InputError, concerning, quoted
+from iou_cli.errors import InputError, concerning, counted, quoted
 from iou_cli.files.json import json_bytes, parse_json
 from iou_cli.files.output import Content
 from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.json_records import JsonRecords, with_json_original
 from iou_cli.formats.objects import ImageInfo, Label, Objects, Reading, Source, numbered
+from iou_cli.formats.shapes import as_numbers, with_angles
 from iou_cli.formats.tables.cells import as_id, as_name, image_size
 from iou_cli.geometry.layouts import from_corners
+
+
+class _Attributes(msgspec.Struct, gc=False):
+    rotation: float = 0  # CVAT's
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -27,12 +32,16 @@ class _Annotation(msgspec.Struct, gc=False):
     area: float = math.nan
     iscrowd: int = 0
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
+    attributes: _Attributes | None = None
+    ignore: bool | int = 0
     # Any of these makes it more than plain truth, and fails this decoding.
     score: None = None
     scores: None = None
     conf: None = None
     confidence: None = None
     difficult: None = None
+    angle: None = None
+    rotation: None = None
 
 
 class _Truth(msgspec.Struct):
@@ -57,11 +66,20 @@ class Coco(Format):
         if not file.is_json_lines and "=" not in (file.rules.columns or ""):
             source = _read_plain_truth(file) if has_catalogue else _read_plain_results(file)
         if source is not None:
-            return with_json_original(source, file)
+            return with_json_original(source, file, JsonRecords())
+        if has_catalogue and b'"segments_info"' in file.utf8:
+            raise InputError(f"{file.path} is COCO panoptic JSON, which is not supported. Give the folder of its PNGs.")
         source = JsonRecords().read(file)
-        return (
-            _with_catalogue(source, file.json.get("images"), file.json.get("categories")) if has_catalogue else source
-        )
+        if not has_catalogue:
+            return source
+        records = [each for each in file.json["annotations"] if isinstance(each, dict)]
+        attributes: list[Any] = [
+            each["attributes"] if isinstance(each.get("attributes"), dict) else {} for each in records
+        ]
+        with concerning(file.path):
+            degrees = as_numbers(*(each.get("rotation") or 0 for each in attributes))
+        source = _with_catalogue(source, file.json.get("images"), file.json.get("categories"))
+        return _with_extras(source, degrees, [bool(each.get("ignore")) for each in records])
 
     def write(self, objects: Objects) -> Content:
         """Every id counts from 1, because pycocotools takes an annotation id of 0 for no match."""
@@ -115,7 +133,27 @@ def _read_plain_truth(file: InputFile) -> Source | None:
     numbers = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), records)), np.float64, 4 * len(records))
     source = _from_columns(file.path, images, labels, numbers.reshape(-1, 4))
     source = source.with_objects(stated_areas=areas, crowd=crowd, segmentations=[each.segmentation for each in records])
-    return _with_catalogue(source, truth.images, truth.categories)
+    source = _with_catalogue(source, truth.images, truth.categories)
+    degrees = [each.attributes.rotation if each.attributes else 0 for each in records]
+    return _with_extras(source, degrees, [bool(each.ignore) for each in records])
+
+
+def _with_extras(source: Source, degrees: list[float], is_ignored: list[bool]) -> Source:
+    """What a truth file may hold besides COCO's own fields."""
+    objects, name = source.objects, source.reading.name
+    if len(degrees) != len(objects):
+        return source
+    if ignored := int(np.count_nonzero(np.array(is_ignored, bool) & ~objects.flags(objects.crowd))):
+        source = source.warned(
+            f"{name}: {counted(ignored, 'annotation')} with `ignore` set were scored, as in pycocotools. "
+            "Set `iscrowd` to leave them out."
+        )
+    if source.reading.has_boxes and objects.scores is None and objects.blank.any():
+        source = source.warned(
+            f"{name}: {counted(int(objects.blank.sum()), 'annotation')} with the bbox [0, 0, 0, 0] (first in record "
+            f"{objects.blank.argmax() + 1}). No box can match one, so each counts as a miss, as in pycocotools."
+        )
+    return with_angles(source.with_objects(has_placeholders=False), np.array(degrees, np.float64))
 
 
 def _from_columns(path: str, image_ids: Array, category_ids: Array, numbers: Array) -> Source:
@@ -138,6 +176,11 @@ def _with_catalogue(source: Source, images: Any, categories: Any) -> Source:
         used = [info.id for info in objects.images]
         image = _positions(source, objects.image, used, [info.id for info in infos], "images")
         source = source.with_objects(image=image, images=infos)
+        if infos and "neg_category_ids" in images[0]:
+            source = source.warned(
+                f"{source.reading.name} is LVIS truth, in which each image is annotated for some classes only. LVIS's "
+                "own protocol is not reproduced, so detections of the other classes count as errors and AP is lower."
+            )
     if not categories:
         return source
     entries = _entries(categories, "categories", path)
@@ -151,7 +194,17 @@ def _with_catalogue(source: Source, images: Any, categories: Any) -> Source:
         Label(as_id(own), as_name(entry.get("name")) or (None if as_id(own) is not None else own))
         for own, entry in zip(ids, entries, strict=True)
     ]
-    return source.with_objects(labels=labels).with_reading(label_kind="id", declares_labels=True)
+    source = source.with_objects(labels=labels).with_reading(label_kind="id", declares_labels=True)
+    # Roboflow lists the project itself as a first category, which is the supercategory of all the real ones.
+    first, is_used = entries[0], len(source) and source.objects.label.min() == 0
+    if (
+        not is_used
+        and entries[1:]
+        and all(each.get("supercategory") == first.get("name", 0) for each in entries[1:])
+        and first.get("supercategory") == "none"
+    ):
+        return source.with_reading(placeholder_label=labels[0]).leaving(f"the placeholder category {ids[0]}")
+    return source
 
 
 def _entries(entries: Any, key: str, path: str) -> list[dict[str, Any]]:

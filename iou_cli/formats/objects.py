@@ -4,15 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError
+from iou_cli.files.folders import File
 from iou_cli.files.output import Content
 from iou_cli.files.text import portable_text
+from iou_cli.formats.masks.ground import Ground
 from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.layouts import checked_corners
 from iou_cli.geometry.masks import RunMasks
@@ -25,11 +27,17 @@ NAMED_REMEDY = "Fix it, or check that the fields hold what their names say (--bo
 Size: TypeAlias = tuple[float, float] | None  # width and height, where they are known
 
 
+LEFT_OUT: Size = (1.0, 1.0)  # stands for the size of an image whose objects are not scored
+ShapeKind: TypeAlias = Literal["box", "rotated", "polygon", "line", "ellipse", "mask"]
+
+
 class ImageInfo(NamedTuple):
     name: str | None = None  # a file name
     id: str | None = None
     size: Size = None
     alias: str | None = None  # a second file name that it may go by
+    split: str | None = None  # such as train or val, where the source has several
+    ground: Ground | None = None
 
     @property
     def shown(self) -> str | None:
@@ -57,11 +65,14 @@ class Objects:
     scores: Array | None = None
     crowd: Array | None = None
     difficult: Array | None = None
+    regions: Array | None = None  # no object, but an area in which nothing of any class is scored
     stated_areas: Array | None = None  # NaN where a row has none
     mask_areas: Array | None = None  # where the boxes were taken from masks
-    segmentations: Sequence[Any] | None = None  # polygons or RLE, as COCO writes them, not yet checked
+    segmentations: Sequence[Any] | None = None  # the outlines, in the forms that `from_segmentation` takes
+    kinds: Sequence[ShapeKind] | None = None  # where a format draws more than boxes
     masks: RunMasks | None = None
     names: Sequence[int | str] | None = None  # a mask's labels, layers or files; otherwise rows are numbered
+    has_placeholders: bool = True  # an all-zero row marks an image without objects
 
     def __post_init__(self) -> None:
         for column in (self.corners, *vars(self).values()):
@@ -83,7 +94,7 @@ class Objects:
         """The objects at these positions, with all the images and labels."""
         changes: dict[str, Any] = {}
         for name, column in vars(self).items():
-            if column is not None and name not in ("images", "labels"):
+            if column is not None and name not in ("images", "labels", "has_placeholders"):
                 changes[name] = [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
         return replace(self, **changes)
 
@@ -104,7 +115,7 @@ class Objects:
     @property
     def placeholders(self) -> Array:
         """The blank rows that are no object. One with a score is a detection, however useless."""
-        if self.segmentations is not None:
+        if not self.has_placeholders:
             return np.zeros(len(self), bool)
         return self.blank if self.scores is None else self.blank & ~(self.scores > 0)
 
@@ -143,15 +154,26 @@ class Reading:
     has_boxes: bool = True  # false where there are only segmentations
     normalised: bool | None = None  # None: the format does not say
     in_fractions: bool = False  # normalised, and not scaled to pixels for want of sizes
-    # "id" is a key such as COCO's category_id, and "index" a position in a list of names.
-    label_kind: Literal["text", "id", "index"] = "text"
+    # "id" is a key such as COCO's category_id, and
+    # "index" a position in a list of names. "text" may be either, or a name.
+    label_kind: Literal["text", "id", "index", "name"] = "text"
     declares_labels: bool = False  # `labels` lists every class, used or not
     classes_without_instances: tuple[str, ...] = ()  # regions such as the sky, which no detector is asked to find
     named_by_file: bool = False  # its one image has no name but the file's own
+    omits_empty_images: bool = False  # an image without objects may have no file
+    lists_frames_sparsely: bool = False  # it is a video, and names only the frames that hold objects
+    needs_a_split: bool = False  # it is a whole data set, whose splits are never pooled unasked
+    unread_labels: str | None = None  # why it has no labels, where it seems meant to have them
+    placeholder_label: Label | None = None  # listed among the classes, but none
     original: Original | None = None
+    companions: tuple[Path, ...] = ()  # files, such as a list of classes, that belong with a copy of the source
+    photos: tuple[File, ...] = ()  # those that lie with it
     fields: Mapping[str, str] = field(default_factory=dict)  # which field played which part
     files: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    instance_warnings: tuple[str, ...] = ()  # for a command that takes each object for one instance
+    notes: tuple[str, ...] = ()  # what was decided, for the summary to state
+    unused: tuple[str, ...] = ()  # fields, shapes and files that were seen, for `iou inspect`
 
     @property
     def name(self) -> str:
@@ -202,6 +224,12 @@ class Source:
     def warned(self, *warnings: str) -> "Source":
         return self.with_reading(warnings=(*self.reading.warnings, *warnings)) if warnings else self
 
+    def noted(self, *notes: str) -> "Source":
+        return self.with_reading(notes=(*self.reading.notes, *notes))
+
+    def leaving(self, *unused: str) -> "Source":
+        return self.with_reading(unused=(*self.reading.unused, *unused))
+
     def settings(self) -> dict[str, Any]:
         reading = self.reading
         return {
@@ -210,7 +238,7 @@ class Source:
             "bare": reading.bare and len(self) > 0,
             "coordinates": "normalised" if reading.normalised else "pixels",
             "fields": dict(reading.fields),
-        }
+        } | ({"notes": list(reading.notes)} if reading.notes else {})
 
 
 def numbered(path: str, noun: str, numbers: Sequence[int] | None = None) -> Locator:

@@ -1,67 +1,89 @@
-"""YOLO: one .txt file for each image, with a row `class cx cy w h [score]` in fractions of the image's size."""
+"""YOLO: one .txt file for each image, whose rows start with a class and go on in fractions of the image's size."""
 
 import os
 from pathlib import Path
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from iou_cli.arrays import Array
+from iou_cli.arrays import Array, encode_as_met, expand_ranges, prefix_sums
 from iou_cli.errors import InputError
 from iou_cli.files.image_names import without_extension
 from iou_cli.files.output import Content
 from iou_cli.files.text import printable
-from iou_cli.formats.base import BoxRules, Format, InputFile, with_class_names
-from iou_cli.formats.objects import Objects, Source
-from iou_cli.formats.tables.fields import bare_fields, positional_fields
-from iou_cli.formats.tables.lines import NUMBER, TableShape
-from iou_cli.formats.tables.rows import read_rows
-from iou_cli.geometry.layouts import from_corners
+from iou_cli.formats.base import BoxRules, InputFile, with_class_names
+from iou_cli.formats.objects import Label, Objects, ShapeKind, Source
+from iou_cli.formats.shapes import rectangle
+from iou_cli.formats.tables.cells import is_number, plain_number
+from iou_cli.formats.tables.fields import positional_fields
+from iou_cli.formats.tables.words import WordFormat, WordRows
+from iou_cli.formats.yolo_rows import RowKind, find_row_layout
+from iou_cli.geometry.layouts import from_corners, to_corners
 from iou_cli.labels.class_lists import read_classes
 
-NAME_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
-_COLUMNS = ("label", "cx", "cy", "w", "h", "score")
+NAME_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml", "_darknet.labels")
 
 
-class Yolo(Format):
+class Yolo(WordFormat):
     name = "yolo"
-    extensions = (".txt",)
-    describes_one_image = True
-    writes = "folder"
+    writes: ClassVar[Literal["folder"] | None] = "folder"
+    forced_kind: ClassVar[RowKind | None] = None
 
     def recognises(self, file: InputFile) -> bool:
         if file.syntax != "table" or not (file.extension == ".txt" or file.path == "-") or file.lines.header:
             return False
-        if file.lines.first_row is None:
-            return file.in_folder
-        cells, named = file.lines.first_row.cells, positional_fields(file.rules.columns)
+        cells = file.first_cells
+        if not cells:
+            return file.in_folder and not positional_fields(file.rules.columns)
+        named = positional_fields(file.rules.columns)
         # A list of columns that is too long for these rows was meant for the other input.
-        if len(cells) not in (5, 6) or (named and len(named.names) <= len(cells)):
+        if len(cells) < 5 or (named and len(named.names) <= len(cells)) or not all(map(is_number, cells)):
             return False
-        if not all(map(NUMBER.fullmatch, cells)):
-            return False
-        label, *numbers = (float(cell.replace(",", ".")) for cell in cells)
-        has_fractions = file.in_folder or any(number % 1 for number in numbers[:2])
+        label, *numbers = map(plain_number, cells)
+        has_fractions = (file.in_folder and len(cells) < 7) or any(
+            number % 1 for number in numbers[: 2 if len(cells) < 7 else 8]
+        )
         return label.is_integer() and has_fractions and all(-0.5 <= number <= 1.5 for number in numbers[:4])
 
-    def read(self, file: InputFile) -> Source:
-        line, delimiter, cells = file.lines.first_row or (len(file.lines.lines), " ", [])
-        fields = positional_fields(",".join(_COLUMNS[: len(cells)])) or bare_fields(4)
-        shape = TableShape(" " if delimiter == "\t" else delimiter, fields, line, len(fields.names))
-        source = read_rows(file, shape, self.name).with_reading(normalised=True, label_kind="index", by_position=True)
+    def read_rows(self, rows: WordRows, path: str) -> Source:
+        values, bounds = rows.all_numbers()
+        layout = find_row_layout(rows, values, bounds, self.forced_kind, rows.files[0].rules.keypoints)
+        firsts, ends = bounds[:-1], bounds[1:] - layout.extras
+        rows.refuse((values[firsts] % 1 != 0) | (abs(values[firsts]) > 2**53), "does not start with a class's number.")
+        if layout.kind in ("polygon", "rotated"):
+            source = _with_outlines(rows, path, values, firsts + 1, ends, layout.kind)
+            rows.names, rows.names_corners = ("label",), False
+        else:
+            source = rows.source(path, "yolo", values[firsts[:, None] + np.arange(1, 5)], "cxcywh")
+            rows.names = ("label", "cx", "cy", "w", "h")
         corners = source.objects.corners
-        if len(source) and not -1 <= corners.min() <= corners.max() <= 2:
-            where = source.reading.locate(int(abs(corners - 0.5).max(axis=1).argmax()))
-            raise InputError(f"{where}: YOLO coordinates run from 0 to 1. For another layout, give --columns.")
-        return source
+        if len(rows) and not -1 <= corners.min() <= corners.max() <= 2:
+            rows.refuse(
+                abs(corners - 0.5).max(axis=1) > 1.5,
+                "is no YOLO row, whose coordinates run from 0 to 1. For another layout, give --columns.",
+            )
+        classes, label = encode_as_met(values[firsts].astype(np.int64))
+        source = source.with_objects(label=label, labels=[Label(each, None) for each in classes.tolist()])
+        fields = {"label": "label"} if len(rows) else {}
+        if layout.has_score:
+            source, rows.score_column, fields["score"] = (
+                source.with_objects(scores=values[ends]),
+                -layout.extras,
+                "score",
+            )
+        source = source.with_reading(
+            normalised=True, label_kind="index", by_position=layout.kind == "box", fields=fields
+        )
+        return source.warned(*(f"{source.reading.name}: {each}" for each in layout.warnings)).leaving(*layout.unused)
 
     def complete(self, source: Source, path: Path, rules: BoxRules) -> Source:
         source, beside = source.warned(*_score_order_warning(source)), _names_beside(path)
-        if beside is None or not source.objects.labels:
+        if beside is None:
             return source
-        source, names = (
-            source.with_reading(files=(*source.reading.files, str(beside))),
-            read_classes(beside, rules.encoding),
-        )
+        source = source.with_reading(files=(*source.reading.files, str(beside)), companions=(beside,))
+        if not source.objects.labels:
+            return source
+        names = read_classes(beside, rules.encoding)
         if rules.names is None:
             return with_class_names(source, names, beside.name)
         if names == rules.names:
@@ -86,6 +108,32 @@ class Yolo(Format):
         return files
 
 
+class YoloOutlines(Yolo):
+    """For --input-format, where rows of polygons could be taken for poses."""
+
+    name, writes, forced_kind = "yolo-seg", None, "polygon"
+
+
+class YoloPoses(Yolo):
+    name, writes, forced_kind = "yolo-pose", None, "pose"
+
+
+def _with_outlines(rows: WordRows, path: str, values: Array, starts: Array, ends: Array, kind: ShapeKind) -> Source:
+    """Row n has `values[starts[n]:ends[n]]`. Among polygons, a row of four numbers is still a box."""
+    is_box = ends - starts == 4
+    _, xs = expand_ranges(np.zeros_like(starts), (ends - starts) // 2)
+    xs = 2 * xs + np.repeat(starts, (ends - starts) // 2)
+    vertices, heads = np.c_[values[xs], values[xs + 1]], prefix_sums((ends - starts) // 2)[:-1]
+    corners = np.c_[np.minimum.reduceat(vertices, heads), np.maximum.reduceat(vertices, heads)]
+    corners[is_box] = to_corners(values[starts[is_box, None] + np.arange(4)], "cxcywh")
+    outlines = [
+        rectangle(*corners[n]).outline if is_box[n] else values[start:end]
+        for n, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True))
+    ]
+    kinds = ["box" if each else kind for each in is_box.tolist()]
+    return rows.source(path, "yolo", corners, "xyxy").with_objects(segmentations=outlines, kinds=kinds)
+
+
 def _names_beside(path: Path) -> Path | None:
     folders = [path, path.parent] if os.path.isdir(path) else [path.parent]
     if "labels" in (path.name, path.parent.name):
@@ -95,7 +143,7 @@ def _names_beside(path: Path) -> Path | None:
 
 def _score_order_warning(source: Source) -> list[str]:
     """Some tools write the score second. Read as YOLO, many of those boxes stick out of their images."""
-    if source.objects.scores is None or len(source) < 5:
+    if source.objects.scores is None or len(source) < 5 or not source.reading.by_position:
         return []
 
     def share_outside(numbers: Array) -> float:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from iou_cli import kernels
-from iou_cli.arrays import prefix_sums
+from iou_cli.arrays import Array, expand_ranges, prefix_sums
 from iou_cli.errors import InputError
+from iou_cli.geometry.instances import Instances
 from iou_cli.geometry.masks import RunMasks, checked_size, size_text
 
 # Rasterising allocates for every step along the outline, wherever it lies.
@@ -27,15 +28,42 @@ def _compressed(size: tuple[int, int], counts: list[int]) -> Code:
     return Code(size, mask.frPyObjects({"size": list(size), "counts": counts}, *size)["counts"])
 
 
+class RowRuns(NamedTuple):
+    """A mask as stretches of rows: run r covers `left[r]:right[r]` of `row[r]`."""
+
+    row: Array
+    left: Array
+    right: Array
+
+
+class FlatRuns(NamedTuple):
+    """A mask as stretches of numbered pixels, from 0, which cannot be placed until the image's size is known."""
+
+    starts: Array
+    ends: Array
+    along_rows: bool = False  # otherwise the pixels are numbered down the columns
+
+
+class Pieces(NamedTuple):
+    """One mask that is the union of several segmentations."""
+
+    parts: list[Any]
+
+
 def from_segmentation(segmentation: Any, size: tuple[int, int] | None) -> tuple[Code, int]:
-    """A COCO `segmentation` on an image of (height, width), and how many of its polygons have under three points."""
+    """One mask on an image of (height, width), and how many of its polygons have under three points.
+
+    `segmentation` is as COCO writes it (polygons or an RLE), or is `RowRuns`, `FlatRuns` or `Pieces`.
+    """
     if isinstance(segmentation, dict):
         return _from_rle(segmentation, size), 0
-    if not isinstance(segmentation, list):
+    if not isinstance(segmentation, list | RowRuns | FlatRuns | Pieces):
         raise InputError("there is no polygon or RLE in `segmentation`. For boxes, use --type box.")
     if size is None:
-        raise InputError("a polygon needs its image's width and height. Add them, or give --images DIR.")
+        raise InputError("this shape needs its image's width and height. Give --images DIR or --image-size WxH.")
     height, width = checked_size(size)
+    if not isinstance(segmentation, list):
+        return _from_runs(segmentation, size), 0
     if segmentation and not isinstance(segmentation[0], list):
         segmentation = [segmentation]
     polygons = [polygon for polygon in segmentation if _checked_polygon(polygon, size)]
@@ -45,6 +73,34 @@ def from_segmentation(segmentation: Any, size: tuple[int, int] | None) -> tuple[
 
     painted = mask.merge(mask.frPyObjects(polygons, height, width))
     return Code(size, painted["counts"]), len(segmentation) - len(polygons)
+
+
+def _from_runs(runs: RowRuns | FlatRuns | Pieces, size: tuple[int, int]) -> Code:
+    height, width = size
+    if isinstance(runs, Pieces):
+        masks = decode_masks([from_segmentation(part, size)[0] for part in runs.parts], lambda n: f"piece {n + 1}")
+        runs = FlatRuns(masks.starts, masks.ends)
+    if isinstance(runs, FlatRuns):
+        if runs.ends.max(initial=0) > height * width:
+            raise InputError(f"a run ends past the last pixel of a {size_text(size)} image. Check the image's size.")
+        starts, ends = _united(runs.starts.astype(np.int64), runs.ends.astype(np.int64))
+        if not runs.along_rows:
+            return _compressed(size, np.diff(np.c_[starts, ends].ravel(), prepend=0, append=height * width).tolist())
+        run, row = expand_ranges(starts // width, (ends - 1) // width + 1)
+        runs = RowRuns(row, starts[run] - row * width, ends[run] - row * width)
+    left, right = runs.left.clip(0, width), runs.right.clip(0, width)
+    inside = (runs.row >= 0) & (runs.row < height) & (left < right)
+    owner = np.zeros(np.count_nonzero(inside), np.int64)
+    (code,) = Instances(size, np.ones(1), owner, runs.row[inside], left[inside], right[inside]).as_masks().as_coco()
+    return Code(size, code["counts"].encode())
+
+
+def _united(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """The same pixels as rising runs that neither overlap nor touch."""
+    starts, ends = np.sort(starts), np.sort(ends)
+    opens = np.ones(len(starts), bool)
+    opens[1:] = starts[1:] > ends[:-1]
+    return starts[opens], ends[np.roll(opens, -1)]
 
 
 def require_image_size(size: tuple[int, int], image_size: tuple[int, int] | None) -> None:

@@ -11,15 +11,16 @@ from typing import Any
 from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.files.csv import split_cells
 from iou_cli.files.json import parse_json
-from iou_cli.files.text import portable_text, read_text
+from iou_cli.files.text import composed, portable_text, read_text
 from iou_cli.measure.counts import check_class_count
 from iou_cli.options.reading import ClassesOption
 
 INTEGER = re.compile(r"[-+]?\d{1,18}")
 _SEPARATOR = re.compile(r"[\s,;:=]+")
-ID_HEADINGS = ("id", "idx", "index", "class_id", "label_id", "value")
+_CVAT_LABEL = re.compile(r"(.+):(?:\d+,\d+,\d+)?:[^:]*:[^:]*")  # name:colour:parts:actions
+ID_HEADINGS = ("pixel value", "id", "idx", "index", "class_id", "label_id", "value")
 NAME_HEADINGS = ("name", "class", "class_name", "class_names", "label", "category")
-_FILE_ENDINGS = (".txt", ".names", ".csv", ".tsv", ".json", ".yaml", ".yml")
+_FILE_ENDINGS = (".txt", ".names", ".csv", ".tsv", ".json", ".yaml", ".yml", ".pbtxt", ".labels")
 
 
 def names_a_file(option: object) -> bool:
@@ -65,7 +66,10 @@ def _name(value: object) -> str:
 
 def _names_in_file(text: str, extension: str) -> Any:
     if extension in (".json", ".yaml", ".yml"):
-        content = parse_json(text.encode()) if extension == ".json" else _parse_yaml(text)
+        content = parse_json(text.encode()) if extension == ".json" else parse_yaml(text)
+        if isinstance(content, dict) and "nc" in content and not content.get("names"):
+            check_class_count(whole_number(content["nc"]))
+            content = [str(index) for index in range(whole_number(content["nc"]))]
         if isinstance(content, dict):
             content = next((content[key] for key in ("names", "id2label", "categories") if key in content), content)
         if isinstance(content, list) and all(
@@ -76,7 +80,16 @@ def _names_in_file(text: str, extension: str) -> Any:
         if not isinstance(content, list | dict) or not all(isinstance(name, str | int) for name in names):
             raise InputError("expected a list of names, names by id, or a `names` entry that holds either.")
         return content
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("# ")]
+    if lines and all(_CVAT_LABEL.fullmatch(line) for line in lines):
+        return [_CVAT_LABEL.sub(r"\1", line) for line in lines]
+    if lines[:1] == ["__ignore__"]:  # LabelMe numbers it -1
+        return lines[1:]
+    if extension == ".pbtxt":
+        items = [dict(re.findall(r"(\w+)\s*:\s*['\"]?([^'\"\n]+)", item)) for item in re.findall(r"\{([^}]*)\}", text)]
+        return _by_id(
+            [(item.get("id", "").strip(" ,"), item.get("display_name", item.get("name", ""))) for item in items]
+        )
     is_table = extension in (".csv", ".tsv")
     rows = split_rows(lines) if is_table else [_SEPARATOR.split(line, 1) for line in lines]
     heading = [cell.lower() for cell in rows[0]] if rows else []
@@ -101,7 +114,7 @@ def _by_id(rows: list[tuple[str, str]]) -> dict[int, str]:
     return classes
 
 
-def _parse_yaml(text: str) -> Any:
+def parse_yaml(text: str) -> Any:
     import yaml
 
     try:
@@ -132,7 +145,7 @@ def whole_number(value: Any) -> int:
 def find_class(wanted: str, classes: Mapping[int, str], option: str) -> int:
     """A class's id, from its name or its id."""
     for matches in (
-        [each for each, name in classes.items() if name == wanted],
+        [each for each, name in classes.items() if composed(name) == composed(wanted)],
         [each for each, name in classes.items() if wanted.casefold() in (name.casefold(), str(each))],
     ):
         if len(matches) == 1:

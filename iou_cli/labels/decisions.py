@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from iou_cli.arrays import Array
+import numpy as np
+
+from iou_cli.arrays import Array, distinct
 from iou_cli.errors import InputError, listed
 from iou_cli.labels.colours import colours_drawn, encoding_warnings, is_drawn_in_colours, palette_order_warning
 from iou_cli.labels.resolver import Resolver
-from iou_cli.labels.rules import Encoding, LabelRules, SideRules
+from iou_cli.labels.rules import UNNAMED_NODATA, Encoding, LabelRules, SideRules
 from iou_cli.labels.schemes import candidate_schemes, choose_schemes
 from iou_cli.labels.stored import StoredValues, labels_in
 from iou_cli.measure.pixels import colour_name
@@ -28,7 +30,7 @@ def decide(
     for stored, side in inputs:
         as_colours, doubts = is_drawn_in_colours(stored, side, known_colours, rules.palette)
         resolver, notes = _with_cutoff_checked(Resolver(rules, side, as_colours), stored)
-        warnings += doubts + notes + _check_colours(resolver, stored)
+        warnings += doubts + notes + _check_colours(resolver, stored) + _nodata_warning(resolver, stored)
         resolvers.append(resolver)
     if pixels is not None and not any(each.as_colours for each in resolvers):
         warnings += palette_order_warning(tables[0], tables[1], pixels)
@@ -67,17 +69,58 @@ def refuse_undeclared(resolver: Resolver, stored: StoredValues, classes: Array, 
 
 def _with_cutoff_checked(resolver: Resolver, stored: StoredValues) -> tuple[Resolver, list[str]]:
     cutoff, role = resolver.side.cutoff, resolver.side.role
-    if cutoff is None:
+    if not resolver.binarises or resolver.as_colours:
         return resolver, []
-    highest = int(stored.values[resolver.rows_to_binarise(stored.values, stored)].max(initial=0))
-    if not 0 < highest < cutoff:
+    fractions = stored.rows_of("fractions")
+    if cutoff is not None and cutoff > 1 and fractions.any() and not stored.values[fractions].any():
+        return resolver, [
+            f"The {role} holds fractions, and none reaches --cutoff {cutoff:g}, so it is all background. For "
+            "probabilities use --cutoff 0.5. Give --cutoff twice for a level on each side."
+        ]
+    values = distinct(stored.values[resolver.rows_to_binarise(resolver.without_nodata(stored.values, stored), stored)])
+    highest, fitting = int(values.max(initial=0)), _cutoff_for_soft(values, cutoff)
+    if fitting:
+        how = "--binary" if cutoff is None else f"--cutoff {cutoff:g}"
+        return resolver, [
+            f"The {role} has {len(values):,} grey levels up to {highest}, like a soft mask, and {how} makes nearly all "
+            f"of them foreground. Use --cutoff {fitting}. Give --cutoff twice for a level on each side."
+        ]
+    if cutoff is None or not 0 < highest < cutoff:
         return resolver, []
     if highest == 1:
         warning = f"The {role} holds only 0 and 1, so it was left as it is instead of cut at {cutoff:g}."
-        return replace(resolver, holds_only_0_and_1=True), [warning]
+        return replace(resolver, holds_only_0_and_1=True), [] if stored.rows_of("painted").any() else [warning]
     return resolver, [
         f"No {role} value reaches --cutoff {cutoff:g}, so it is all background. "
         "Give --cutoff twice for a level on each side."
+    ]
+
+
+def _cutoff_for_soft(values: Array, cutoff: float | None) -> int | None:
+    """The middle of the range, where the distinct `values` are those of a soft mask and the cut is near its bottom."""
+    greys = values[(values > 0) & (values != 255)]
+    middle = 128 if values.max(initial=0) <= 255 else 32768
+    if len(greys) < 2 or not middle <= greys.max() < 2 * middle or (cutoff or 0) > middle / 128:
+        return None
+    if cutoff is not None and cutoff != 1:
+        return middle
+    # Instance ids count up from 1, and a few well-spaced greys on black are classes.
+    are_ids = len(greys) == greys.max() < 250
+    return None if are_ids or (len(greys) < 8 and values[0] == 0) else middle
+
+
+def _nodata_warning(resolver: Resolver, stored: StoredValues) -> list[str]:
+    if stored.nodata_rows is None or resolver.rules.ignore == ():
+        return []
+    rows = stored.nodata_rows & ~stored.rows_of("painted") & ~np.isin(stored.values, resolver.rules.ignored)
+    if not rows.any():
+        return []
+    value = int(stored.values[rows][0])
+    mark = "nodata" if value == UNNAMED_NODATA else f"{value} as nodata"
+    effect = "were ignored" if resolver.side.is_truth else "count as predicting no class"
+    remedy = "" if value == UNNAMED_NODATA else f" --ignore {value} confirms that; --ignore none makes it a class."
+    return [
+        f"The {resolver.side.role} marks {mark}, as in {stored.file_holding(rows)}, so those pixels {effect}.{remedy}"
     ]
 
 
@@ -108,5 +151,5 @@ def _check_colours(resolver: Resolver, stored: StoredValues) -> list[str]:
 def _are_black_and_white(resolvers: Sequence[Resolver], tables: Sequence[StoredValues]) -> bool:
     if any(each.as_colours for each in resolvers):
         return False
-    seen = [labels_in(stored.values) for stored in tables]
+    seen = [labels_in(resolver.labels(stored)) for resolver, stored in zip(resolvers, tables, strict=True)]
     return all(side <= {0, 1} or side <= {0, 255} for side in seen) and any(255 in side for side in seen)

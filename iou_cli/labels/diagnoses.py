@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from iou_cli.arrays import merge_counts
+from iou_cli.arrays import distinct, encode, merge_counts, sum_by
 from iou_cli.errors import listed
 from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules
-from iou_cli.measure.counts import VOID, PairCounts
+from iou_cli.labels.stored import labels_in
+from iou_cli.measure.counts import VOID, CountTable, PairCounts
+
+_MANY_INSTANCES = 6
 
 
 def diagnose(
@@ -33,7 +36,32 @@ def diagnose(
     if not any(is_colour):
         found = _soft_masks(totals, stored) or _ignored_class(stored, rules, ignored)
     found = found or _other_numbering(totals, any(is_colour))
-    return [found] if found else []
+    warnings = [found] if found else []
+    if -1 in labels_in(totals.truth) and -1 not in (rules.declared_classes or ()):
+        warnings.append("The truth holds -1, which was scored as a class. If it means no label, give --ignore -1.")
+    return warnings
+
+
+def instance_warning(table: CountTable) -> list[str]:
+    """In instance label images the objects line up, but under ids that differ from image to image."""
+    table = table[(table.truth >= 0) & (table.pred >= 0)]
+    ids, is_object = distinct(table.truth[table.truth > 0]), table.truth > 0
+    same = table.pixels[is_object & (table.truth == table.pred)].sum()
+    if len(ids) < _MANY_INSTANCES or len(ids) < 0.8 * ids[-1] or same > table.pixels[is_object].sum() / 2:
+        return []
+    # Each row's truth object and predicted object, numbered across the images.
+    true, predicted = (encode(table.image * len(side) + encode(side)[1])[1] for side in (table.truth, table.pred))
+    sizes = sum(sum_by(side, table.pixels, len(side))[side] for side in (true, predicted))
+    aligned = table[(3 * table.pixels > sizes) & is_object & (table.pred > 0)]  # IoU above 1/2
+    pairs = set(zip(aligned.truth.tolist(), aligned.pred.tolist(), strict=True))
+    # The same pairs in every image are two id schemes, and one step between all pairs is a shift.
+    is_one_map = len(pairs) == len({true for true, _ in pairs}) and len(pairs) < len(aligned.pixels) / 1.5
+    if len(aligned.pixels) < len(distinct(true[is_object])) / 3 or is_one_map or len({a - b for a, b in pairs}) < 3:
+        return []
+    return [
+        "These look like instance label images: the objects line up, but each has an id of its own, and every id was "
+        "scored as a class. Use `iou ap TRUTH PRED --type mask` to match them, or --binary for the foreground alone."
+    ]
 
 
 def _soft_masks(totals: PairCounts, stored: tuple[set[int], set[int]]) -> str | None:

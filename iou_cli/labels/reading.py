@@ -23,7 +23,7 @@ def label_rules(options: LabelOptions, roles: tuple[str, str] = ("truth", "predi
     truth = SideRules(
         roles[0], "--truth", None, options.truth_ids, for_input(options.cutoff, 0), options.reduce_zero_label
     )
-    pred = SideRules(roles[1], "--pred", None, options.pred_ids, for_input(options.cutoff, 1))
+    pred = SideRules(roles[1], "--pred", None, options.pred_scheme, for_input(options.cutoff, 1))
     rules = LabelRules(
         truth,
         pred,

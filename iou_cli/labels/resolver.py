@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iou_cli.arrays import Array
-from iou_cli.labels.rules import DEFAULT_IGNORE, LabelMap, LabelRules, SideRules
+from iou_cli.labels.rules import DEFAULT_IGNORE, UNNAMED_NODATA, LabelMap, LabelRules, SideRules
 from iou_cli.labels.stored import StoredValues, apply_map, labels_in
 from iou_cli.measure.counts import VOID
 
@@ -26,6 +26,7 @@ class Resolver:
     def labels(self, stored: StoredValues) -> Array:
         """The first step, which needs to know each file's encoding. Pixels with one label are one instance."""
         values = stored.shown_colours if self.as_colours else stored.values
+        values = self.without_nodata(values, stored)
         if self.rules.ignored_colours:
             values = np.where(np.isin(stored.shown_colours, self.rules.ignored_colours), VOID, values)
         if self.binarises:
@@ -55,6 +56,13 @@ class Resolver:
         if self.side.label_map is not None and (self.rules.colours or self.class_of_colour is None):
             values = apply_map(values, self.side.label_map)
         return values
+
+    def without_nodata(self, values: Array, stored: StoredValues) -> Array:
+        if stored.nodata_rows is None:
+            return values
+        # --ignore none makes a file's nodata a label like any other. Ignore regions and NaN were never one.
+        is_label = ~stored.rows_of("painted") & (stored.values != UNNAMED_NODATA) & (self.rules.ignore == ())
+        return np.where(stored.nodata_rows & ~is_label, VOID, values)
 
     def without_instance_numbers(self, labels: Array) -> Array:
         """Cityscapes stores the first car as 26000: its class's id times 1000, plus its own number."""

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from iou_cli.files.image_names import stem_of
 
 DEFAULT_IGNORE = 255
+UNNAMED_NODATA = -(2**31)  # stands for a nodata that is no whole number, such as NaN
 LabelMap = Mapping[int, int]  # stored value -> class id, or VOID
 
 
 # rgb-grey has three equal channels, and fractions have been cut into 0 and 1.
-EncodingKind = Literal["grey", "palette", "colour", "rgb-grey", "fractions", "stack"]
+EncodingKind = Literal["grey", "palette", "colour", "rgb-grey", "fractions", "painted", "stack"]
 
 
 class Encoding(NamedTuple):
@@ -22,6 +23,7 @@ class Encoding(NamedTuple):
     palette: bytes | None = None
     lossy: bool = False
     dropped_alpha: bool = False
+    nodata: int | None = None  # the value of pixels that the file itself marks as having no label
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class SideRules:
     scheme: str | None = None
     cutoff: float | None = None
     reduce_zero_label: bool = False
+    holds_class_ids: bool = False  # as painted shapes do, so no id scheme applies
     suffix: str | None = None  # the preset's file name ending that its files have
 
     @property
@@ -87,6 +90,7 @@ class LabelRules:
     palette: Palette | None = None
     preset: Preset | None = None
     ignore_unknown_colours: bool = False
+    name_hints: Mapping[int, str] = field(default_factory=dict)  # for classes that are seen but not declared
 
     def for_files(self, truth_name: str, pred_name: str) -> "LabelRules":
         """With what the name of a file of each input says about its ids."""

@@ -21,7 +21,12 @@ def candidate_schemes(resolver: Resolver, preset: Preset) -> list[str | None]:
     """The schemes that the options and the file names leave open, the likeliest first. None keeps the values."""
     side, named = resolver.side, _named_scheme(resolver.side, preset)
     # With --reduce-zero-label or a map, the user has said how the input is numbered.
-    if resolver.class_of_colour is not None or side.label_map is not None or side.reduce_zero_label:
+    if (
+        resolver.class_of_colour is not None
+        or side.label_map is not None
+        or side.reduce_zero_label
+        or side.holds_class_ids
+    ):
         return [None]
     if side.scheme:
         return [side.scheme]

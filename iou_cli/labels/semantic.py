@@ -8,7 +8,7 @@ import numpy as np
 
 from iou_cli.arrays import Array, distinct
 from iou_cli.labels.decisions import decide, refuse_undeclared
-from iou_cli.labels.diagnoses import diagnose
+from iou_cli.labels.diagnoses import diagnose, instance_warning
 from iou_cli.labels.resolver import Resolver
 from iou_cli.labels.rules import Encoding, LabelMap, LabelRules
 from iou_cli.labels.stored import StoredValues, labels_in
@@ -44,6 +44,8 @@ def interpret(raw: CountTable, truth_files: Sources, pred_files: Sources, rules:
         rules,
         ignored,
     )
+    if not rules.declared_classes and not any(each.labels_are_colours for each in resolvers):
+        diagnoses = instance_warning(replace(raw, truth=true, pred=predicted)) + diagnoses
     scored = true, np.where(true == VOID, VOID, predicted)
     for resolver, stored, own in zip(resolvers, tables, scored, strict=True):
         remedy = " ".join(diagnoses) or f"Check --classes, or use --ignore VALUE or {resolver.side.flag}-map."
@@ -75,7 +77,12 @@ def _classes_seen(resolvers: Sequence[Resolver], scored: Sequence[Array]) -> dic
     for resolver, own in zip(resolvers, scored, strict=True):
         seen = labels_in(own)
         check_class_count(len(seen | set(classes)))
-        classes = {value: colour_name(value) if resolver.labels_are_colours else str(value) for value in seen} | classes
+        classes = {
+            value: colour_name(value)
+            if resolver.labels_are_colours
+            else resolver.rules.name_hints.get(value, str(value))
+            for value in seen
+        } | classes
     return classes
 
 

@@ -42,6 +42,14 @@ class StoredValues:
         return self.files[self.image[np.argmax(rows)]]
 
     @cached_property
+    def nodata_rows(self) -> Array | None:
+        """None where no file marks any value as having no label."""
+        if all(each is None or each.nodata is None for each in set(self.encodings)):
+            return None
+        marks = np.array([VOID if each is None or each.nodata is None else each.nodata for each in self.encodings])
+        return (self.values == marks[self.image]) & (self.values != VOID)
+
+    @cached_property
     def shown_colours(self) -> Array:
         """The colour that an image viewer shows for each row."""
         colours = np.where(self.rows_of("grey", "rgb-grey"), self.values * GREY_TO_COLOUR, self.values)

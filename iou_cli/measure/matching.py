@@ -37,11 +37,19 @@ class Matcher:
     """Ranks the detections once, then matches them at any threshold with any truths ignored.
 
     `overlaps` has detections for rows and truths for columns. An `optional` truth (a crowd, or VOC's difficult)
-    is never missed, and absorbs any number of detections.
+    is never missed, and absorbs any number of detections. One of the `regions` does so for every class.
     """
 
     def __init__(
-        self, truth: Members, found: Members, scores: Array, overlaps: Pairs, optional: Array, classes: int, coco: bool
+        self,
+        truth: Members,
+        found: Members,
+        scores: Array,
+        overlaps: Pairs,
+        optional: Array,
+        classes: int,
+        coco: bool,
+        regions: Array,
     ) -> None:
         self.optional = optional
         order = stable_order(found.image)
@@ -52,14 +60,16 @@ class Matcher:
         self.rank = rank_in_group(groups)
         place = np.empty(len(order), np.int64)
         place[self.order] = np.arange(len(order))
-        links = overlaps[found.label[overlaps.rows] == truth.label[overlaps.columns]]
+        links = overlaps[(found.label[overlaps.rows] == truth.label[overlaps.columns]) | regions[overlaps.columns]]
         # Of two equally good truths, COCO takes the later and VOC the earlier.
         links = links[stable_order(len(truth) - links.columns if coco else links.columns)]
         links = links[falling_order(links.values)]
         links = Pairs(place[links.rows], links.columns, links.values)
         links = links[stable_order(links.rows)]
         if not coco:  # VOC has no second choice: a detection whose best truth is taken is a duplicate
-            links = links[starts_group(links.rows)]
+            is_kept, of_objects = regions[links.columns], np.flatnonzero(~regions[links.columns])
+            is_kept[of_objects[starts_group(links.rows[of_objects])]] = True
+            links = links[is_kept]
         self.links = links
         self._bounds = np.append(np.flatnonzero(starts_group(links.rows)), len(links))
         self._groups = groups[links.rows[self._bounds[:-1]]]

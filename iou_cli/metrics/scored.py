@@ -96,6 +96,10 @@ class ScoredResult(Result):
             from iou_cli.render.junit import Case, junit_xml
 
             cases = [Case(gate.name, gate.passed, gate.message) for gate in self.gates]
+            # CI systems take a report without a test for a failure.
+            cases = cases or [
+                Case(self.metric.headline.key, True, f"{self.describe(detail).headline}. No gate was set.")
+            ]
             return junit_xml(self.command, cases, self.figures(), self.warnings)
         return super().export(form, detail)
 

@@ -8,14 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import Array, distinct, group_heads, starts_group
+from iou_cli.arrays import Array, distinct, group_heads, rank_in_group, stable_order, starts_group
 from iou_cli.dataset.mask_objects import MaskImage, ObjectRules, list_mask_images
 from iou_cli.dataset.mask_sources import read_mask_source
+from iou_cli.dataset.photos import photos_for
+from iou_cli.dataset.segmentations import with_masks
+from iou_cli.dataset.sources import holds_shapes, pointing_to_inspect, read_boxes, read_listed_files
+from iou_cli.dataset.two_sources import ImageSet
 from iou_cli.errors import InputError, counted, quoted
 from iou_cli.execute import Executor
 from iou_cli.files.output import Content
 from iou_cli.files.text import portable_text
-from iou_cli.formats.objects import Label, Objects
+from iou_cli.formats.base import BoxRules
+from iou_cli.formats.objects import ImageInfo, Label, Objects
+from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.layouts import LAYOUTS, from_corners
 from iou_cli.labels.reading import label_files
 from iou_cli.limits import MAX_CLASSES
@@ -25,6 +31,8 @@ from iou_cli.options.operations import BoxesOptions
 from iou_cli.render.csv_text import csv_bytes, csv_cell
 from iou_cli.render.document import Column, Detail, Document, Section, Table, cut_short
 from iou_cli.render.result import SHARED_FORMS, Result
+
+_FOR_PIXELS = ("components", "ignore", "binary", "cutoff", "palette", "dataset")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -89,8 +97,15 @@ class BoxesResult(Result):
 
 def find_boxes(options: BoxesOptions) -> BoxesResult:
     labels_are = options.labels_are or ("classes" if options.components else "instances")
-    rules = ObjectRules.of(options, ("input", "input"))[0]
-    images, warnings = _list_images(as_list(options.paths), rules)
+    rules, paths = ObjectRules.of(options, ("input", "input"))[0], as_list(options.paths)
+    settings = (
+        options.settings(BoxesOptions) | {"edges": "half-open", "labels_are": labels_are} | rules.settings(options)
+    )
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError(f"paths is {quoted(paths)}; each must be text or a path.")
+    if drawn := [path for path in paths if holds_shapes(Path(path), options.format_of(0))]:
+        return _boxes_of_shapes(drawn, len(paths), options, settings)
+    images, warnings = _list_images(paths, rules)
     source, images = read_mask_source("the masks", images, options.rle, Executor.of(options))
     objects, component = source.objects, None
     ids, filled = np.array(objects.names, np.int64), ~objects.blank
@@ -105,9 +120,7 @@ def find_boxes(options: BoxesOptions) -> BoxesResult:
         group = np.cumsum(starts_group(objects.image) | starts_group(ids))
         component = np.where(filled, np.arange(len(ids)) - group_heads(group) + 1, 0)
     return BoxesResult(
-        settings=options.settings(BoxesOptions)
-        | {"edges": "half-open", "labels_are": labels_are}
-        | rules.settings(options),
+        settings=settings,
         warnings=[*warnings, *source.reading.warnings],
         inputs=[*source.reading.files, *label_files(options)],
         objects=objects,
@@ -116,9 +129,56 @@ def find_boxes(options: BoxesOptions) -> BoxesResult:
     )
 
 
+def _boxes_of_shapes(
+    drawn: list[PathLike], inputs: int, options: BoxesOptions, settings: dict[str, Any]
+) -> BoxesResult:
+    """Each polygon or RLE is painted on its own. Its id counts the shapes of its image, from 1."""
+    if len(drawn) < inputs and inputs > 1:
+        raise InputError(f"{drawn[0]} holds shapes, and other inputs are masks. Give it alone.")
+    if given := [
+        each.flags[-1] for each in options.declared if each.name in _FOR_PIXELS and getattr(options, each.name)
+    ]:
+        raise InputError(f"{given[0]} applies to the pixels of masks, but {drawn[0]} holds shapes. Leave it out.")
+    rules = replace(BoxRules.of(options, 0), with_masks=True)
+    with pointing_to_inspect(drawn[0]):
+        source = (
+            read_boxes(drawn[0], rules) if len(drawn) == 1 else read_listed_files([Path(each) for each in drawn], rules)
+        )
+        images = ImageSet(list(source.objects.images), [list(range(len(source.objects.images)))])
+        images.attach([source], photos_for([source], options.images))
+        source = with_masks(source, images.sizes(0))
+    objects, masks = source.objects, source.objects.masks
+    assert masks is not None
+    sizes = dict(zip(objects.image.tolist(), map(tuple, masks.sizes[:, ::-1].tolist()), strict=True))
+    infos = [
+        ImageInfo(info.shown or source.reading.name, size=sizes.get(n, info.size))
+        for n, info in enumerate(images.infos)
+    ]
+    objects = replace(
+        objects,
+        boxes=Boxes(masks.bounds),
+        images=infos,
+        mask_areas=masks.areas,
+        stated_areas=masks.areas,
+        names=(rank_in_group(objects.image) + 1).tolist(),
+    )
+    rows = np.flatnonzero((masks.areas >= max(options.min_area, 1)) & ~objects.flags(objects.regions))
+    objects = objects[rows[stable_order(objects.image[rows])]]
+    return BoxesResult(
+        settings=settings | {"input": source.settings()},
+        warnings=[*source.reading.warnings, *images.warnings],
+        inputs=list(source.reading.files),
+        objects=replace(
+            objects,
+            masks=objects.masks if options.rle else None,
+            labels=[Label(None, each.shown) for each in objects.labels] or [Label(None, "object")],
+        ),
+        component=None,
+        is_named=bool(objects.labels),
+    )
+
+
 def _list_images(paths: Sequence[PathLike], rules: ObjectRules) -> tuple[list[MaskImage], list[str]]:
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError(f"paths is {quoted(paths)}; each must be text or a path.")
     by_path = {each.files[0].path: each for path in paths for each in list_mask_images(Path(path), rules, None)}
     if not by_path:
         raise InputError("no mask file or folder was given.")

@@ -1,16 +1,20 @@
 """`iou nms`: which detections of a file are duplicates?"""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from iou_cli.arrays import encode_as_met
 from iou_cli.dataset.scale import looks_normalised
-from iou_cli.dataset.sources import read_boxes
+from iou_cli.dataset.segmentations import as_boxes
+from iou_cli.dataset.sources import pointing_to_inspect, read_boxes
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.files.output import Content
+from iou_cli.files.text import read_bytes
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Source
 from iou_cli.geometry.boxes import Boxes
@@ -28,6 +32,7 @@ class NmsResult(Result):
 
     source: Source
     outcome: Suppression
+    companions: Mapping[str, bytes]  # the files that name the classes, by their names in a copy of the folder
 
     @property
     def kept(self) -> list[int]:
@@ -43,10 +48,12 @@ class NmsResult(Result):
             reading.bare or not self.source.original.names_corners,
             reading.fields.get("score", "score"),
         )
-        columns = (objects.image[kept].tolist(), objects.corners[kept].tolist(), self.outcome.scores[kept].tolist())
+        columns = [each[kept].tolist() for each in (objects.image, objects.label, objects.corners, self.outcome.scores)]
         rows = []
-        for record, image, corners, final in zip(records, *columns, strict=True):
+        for record, image, label, corners, final in zip(records, *columns, strict=True):
             row = {"image": objects.images[image].shown} | record if adds_image else record
+            if objects.labels and not reading.fields.keys() & {"label", "label_id"} and "label" not in row:
+                row["label"] = objects.labels[label].shown
             if adds_corners:
                 row |= zip(LAYOUTS["xyxy"], corners, strict=True)
             rows.append(row | ({score_key: final} if score_key in row else {}) | {"score": final})
@@ -71,9 +78,10 @@ class NmsResult(Result):
         kept, final, stated = self.outcome.kept, self.outcome.scores, self.source.objects.scores
         if form == "same" or (form == "csv" and self.source.original.is_csv):
             changed = kept if stated is None else kept[final[kept] != stated[kept]]  # the others keep their spelling
-            return self.source.original.rewrite(
+            content = self.source.original.rewrite(
                 self.kept, dict(zip(changed.tolist(), final[changed].tolist(), strict=True))
             )
+            return content if isinstance(content, bytes) else {**self.companions, **content}
         if form != "csv":
             return super().export(form, detail)
         records = self.boxes
@@ -119,7 +127,9 @@ class NmsResult(Result):
 
 
 def suppress_file(options: NmsOptions) -> NmsResult:
-    source = read_boxes(options.source, replace(BoxRules.of(options, 0), keep_original=True))
+    with pointing_to_inspect(options.source):
+        source = read_boxes(options.source, replace(BoxRules.of(options, 0), keep_original=True))
+    source = as_boxes(source, partial(list, [info.size for info in source.objects.images]))
     objects, path = source.objects, source.reading.path
     if objects.scores is None and len(source):
         raise InputError(
@@ -150,4 +160,5 @@ def suppress_file(options: NmsOptions) -> NmsResult:
         inputs=list(source.reading.files),
         source=source,
         outcome=outcome,
+        companions={path.name: read_bytes(path) for path in source.reading.companions},
     )

@@ -16,41 +16,71 @@ from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import ImageJoin, display_names, nothing_in_common
 from iou_cli.dataset.mask_objects import Evidence, MaskImage, ObjectRules, list_mask_images, settle
 from iou_cli.dataset.pairing import match_stems
-from iou_cli.dataset.photos import list_photos
+from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import to_common_units
+from iou_cli.dataset.segmentations import as_boxes, has_an_area, is_outlined, with_masks
 from iou_cli.dataset.sources import holds_masks
-from iou_cli.dataset.two_sources import ImageSet, join_sources, read_sources
+from iou_cli.dataset.two_sources import ImageSet, join_sources, mask_settings, read_both, read_source
 from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.execute import Executor
 from iou_cli.files.image_names import match_names, stem_of
+from iou_cli.formats.base import BoxRules
+from iou_cli.formats.masks.ground import ground_warning
 from iou_cli.formats.objects import ImageInfo, Source
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.instances import Instances, comparable_masks, from_stack
 from iou_cli.geometry.masks import RunMasks
 from iou_cli.geometry.pairs import Pairs, row_maxima
-from iou_cli.labels.reading import label_files
 from iou_cli.measure.assignment import match_greedily, match_optimally
 from iou_cli.operations.overlap_result import ImageOverlaps, OverlapsResult
 from iou_cli.options.operations import OverlapOptions
 
+_ROLES = ("first input", "second input")
 # An image's position in each source, or None where that source lacks it.
 Placing: TypeAlias = tuple[int | None, int | None]
 
 
 def measure_overlaps(options: OverlapOptions) -> OverlapsResult:
-    executor, mask_rules = Executor.of(options), ObjectRules.of(options, ("first input", "second input"))
+    executor, paths = Executor.of(options), (options.a, options.b)
     stack: Literal["folder"] | None = "folder" if options.stack else None
-    if holds_masks(options.a) and holds_masks(options.b):
-        sides = [list_mask_images(Path(path), mask_rules[n], stack) for n, path in enumerate((options.a, options.b))]
-        result, from_pixels = _of_masks(sides, options, executor), True
+    are_masks = [holds_masks(path, options.format_of(n)) for n, path in enumerate(paths)]
+    if all(are_masks) and options.type != "box":
+        rules = ObjectRules.of(options, _ROLES)
+        result = _of_masks(
+            [list_mask_images(Path(path), rules[n], stack) for n, path in enumerate(paths)], options, executor
+        )
     else:
-        sources = read_sources((options.a, options.b), options, mask_rules, executor, stack=stack)
-        result, from_pixels = _of_boxes(sources, options), any(each.reading.from_pixels for each in sources)
-    settings = options.settings(OverlapOptions) | {"stack": options.stack}
-    if from_pixels:
-        settings["masks"] = [each.settings(options) for each in mask_rules]
-    return replace(result, settings=settings | result.settings, inputs=result.inputs + label_files(options))
+        box_rules = [replace(BoxRules.of(options, n), with_masks=options.type == "mask") for n in (0, 1)]
+        read = partial(read_source, options=options, executor=executor, roles=_ROLES, stack=stack)
+        sources = read_both(paths, box_rules, read, executor)
+        by_pixel = options.type == "mask" or (options.type is None and _are_outlines(sources, options))
+        for side in (0, 1):
+            if by_pixel and are_masks[side] and options.type is None:  # only now are its pixels known to be needed
+                sources[side] = read(paths[side], replace(box_rules[side], with_masks=True), side)
+        result = _of_sources(sources, options, by_pixel)
+    settings, inputs = options.settings(OverlapOptions) | {"stack": options.stack}, result.inputs
+    if any(are_masks):
+        settings["masks"], label_files = mask_settings(options)
+        inputs = inputs + label_files
+    return replace(result, settings=settings | result.settings, inputs=inputs)
+
+
+def _are_outlines(sources: list[Source], options: OverlapOptions) -> bool:
+    """Whether both sides are masks or drawn areas, on images whose sizes can be known."""
+    has_sizes = options.images or any(
+        each.reading.photos or all(info.size for info in each.objects.images) for each in sources
+    )
+    are_areas = all(each.reading.from_pixels or is_outlined(each) for each in sources)
+    return bool(are_areas and has_sizes and options.metric in RunMasks.metrics and not options.inclusive)
+
+
+def _require_area_metric(metric: str) -> None:
+    if metric not in RunMasks.metrics:
+        raise InputError(
+            f"--metric {metric} is defined for boxes, and masks are compared pixel by pixel. "
+            "Use iou, ioa or dice, or compare their boxes with --type box."
+        )
 
 
 def _one_image(
@@ -103,17 +133,22 @@ def _only(wanted: str | None, names: list[str | None]) -> list[int]:
     return [found[0]]
 
 
-def _of_boxes(sources: list[Source], options: OverlapOptions) -> OverlapsResult:
+def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) -> OverlapsResult:
     join, (first, second) = join_sources(*sources), (each.objects for each in sources)
     nameless = (not first.names_images, not second.names_images)
     placings = _placings((len(first.images), len(second.images)), {a: b for b, a in join.partner.items()}, nameless)
-    warnings = [*sources[0].reading.warnings, *sources[1].reading.warnings, *join.warnings]
+    warnings = list(join.warnings)
     if not join.partner and first.images and second.images and not any(nameless):
         warnings.append(nothing_in_common(first.images, second.images))
     images = _image_set(sources, placings, join)
-    images.attach(sources, [] if options.images is None else list_photos(Path(options.images)))
+    images.attach(sources, photos_for(sources, options.images))
     names = display_names(images.infos)
-    if nameless[0] == nameless[1] or len(placings) == 1:
+    if not by_pixel:
+        sources = [as_boxes(each, partial(images.sizes, n)) for n, each in enumerate(sources)]
+    if by_pixel:
+        _require_area_metric(options.metric)
+        sources = [with_masks(each, images.sizes(n)) for n, each in enumerate(sources)]
+    elif nameless[0] == nameless[1] or len(placings) == 1:
         sources, notes = to_common_units(sources, images.sizes, options.inclusive)
         codes = [np.array(own, np.int64)[each.objects.image] for own, each in zip(images.homes, sources, strict=True)]
         warnings += notes + layout_warning(sources, codes)
@@ -128,7 +163,11 @@ def _of_boxes(sources: list[Source], options: OverlapOptions) -> OverlapsResult:
         )
 
     tables, none, budget = [each.objects for each in sources], np.empty(0, np.int64), _CellBudget(options)
-    by_image = [split_by(each.image, len(each.images)) for each in tables]
+    is_shown = [~each.flags(each.regions) & (has_an_area(each) | (not by_pixel)) for each in tables]
+    by_image = [
+        [rows[shown[rows]] for rows in split_by(each.image, len(each.images))]
+        for each, shown in zip(tables, is_shown, strict=True)
+    ]
     chosen = {
         n: [none if at is None else by_image[side][at] for side, at in enumerate(placings[n])]
         for n in _only(options.image, names)
@@ -138,11 +177,18 @@ def _of_boxes(sources: list[Source], options: OverlapOptions) -> OverlapsResult:
     entries = []
     for n, rows in chosen.items():
         object_names = [each.names_of(own) for each, own in zip(tables, rows, strict=True)]
-        boxes = [Boxes(each.corners[own]) for each, own in zip(tables, rows, strict=True)]
-        entries.append(_one_image(names[n], object_names, boxes, options)._replace(shapes=boxes))
+        shapes = [
+            Boxes(each.corners[own]) if each.masks is None else each.masks[own]
+            for each, own in zip(tables, rows, strict=True)
+        ]
+        entries.append(_one_image(names[n], object_names, shapes, options)._replace(shapes=shapes))
     return OverlapsResult(
-        settings={"compared": "boxes", "images_joined_by": join.by, "inputs": [each.settings() for each in sources]},
-        warnings=warnings,
+        settings={
+            "compared": "pixels" if by_pixel else "boxes",
+            "images_joined_by": join.by,
+            "inputs": [each.settings() for each in sources],
+        },
+        warnings=[*sources[0].reading.warnings, *sources[1].reading.warnings, *warnings, *images.warnings],
         inputs=[*sources[0].reading.files, *sources[1].reading.files, *(each.path for each in images.photos.values())],
         images=entries,
     )
@@ -167,11 +213,7 @@ def _image_set(sources: list[Source], placings: list[Placing], join: ImageJoin) 
 
 def _of_masks(sides: list[list[MaskImage]], options: OverlapOptions, executor: Executor) -> OverlapsResult:
     """One pair of images at a time, so that memory does not grow with their number."""
-    if options.metric not in RunMasks.metrics:
-        raise InputError(
-            f"--metric {options.metric} is defined for boxes, and two masks are compared pixel by pixel. "
-            "Use iou, ioa or dice, or make boxes first with `iou boxes-from-masks`."
-        )
+    _require_area_metric(options.metric)
     placings, names, warnings = _pair_mask_images(sides, options)
     chosen = _only(options.image, names)
 
@@ -194,6 +236,10 @@ def _of_masks(sides: list[list[MaskImage]], options: OverlapOptions, executor: E
             images[at] = image
         warnings += settled.warnings
         was_misread |= bool(settled.misread)
+    for entry, (ours, theirs) in measured:
+        if differences := ground_warning(entry.image or "this pair", ours and ours.ground, theirs and theirs.ground):
+            warnings += differences
+            break
     if was_misread:
         measured = executor.map(partial(measure, _CellBudget(options)), chosen)
     return OverlapsResult(

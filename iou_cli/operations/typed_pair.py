@@ -16,7 +16,7 @@ def typed_overlap(options: OverlapOptions) -> Document | None:
     """None unless both inputs are typed boxes, and the number alone is asked for."""
     if not is_typed_box(options.a) or not is_typed_box(options.b):
         return None
-    if options.coordinates or options.match or options.min_iou is not None:
+    if options.coordinates or options.type or options.match or options.min_iou is not None:
         return None
     a, b = (typed_corners(str(text), for_input(options.box_format, n)) for n, text in enumerate((options.a, options.b)))
     if options.inclusive:

@@ -19,7 +19,9 @@ _INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
 class BoxesOptions(ObjectOptions, RunOptions):
     heading = "The boxes written"
 
-    paths: PathLike | Iterable[PathLike] = argument("PATH...", "Mask files, or folders searched recursively.", True)
+    paths: PathLike | Iterable[PathLike] = argument(
+        "PATH...", "Masks, or files of polygons or RLE. Folders are searched recursively.", True
+    )
     box_format: Layout = option(
         "xyxy", "The columns written: xyxy (the default), yxyx, xywh or cxcywh.", "ORDER", is_setting=True
     )
@@ -42,6 +44,9 @@ class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
     min_iou: float | None = option(None, "List the pairs of at least T, and build no matrix.", "T", is_setting=True)
     match: Literal["greedy", "optimal"] | None = option(
         None, "Add one-to-one matches: greedy or optimal.", "HOW", is_setting=True
+    )
+    type: Literal["box", "mask"] | None = option(
+        None, "Compare the shapes' boxes, or their masks. Default: mask where both sides are drawn as outlines.", "KIND"
     )
     image: str | None = option(None, "Compare only this image.", "NAME")
     inclusive: bool = option(False, _INCLUSIVE, is_setting=True)
@@ -86,3 +91,7 @@ class SuppressionOptions(Options):
 
 class NmsOptions(SuppressionOptions, BoxOptions, RunOptions):
     source: PathLike = argument("FILE", "A box file with scores (- for standard input), or a folder of such files.")
+
+
+class InspectOptions(BoxOptions, ObjectOptions, RunOptions):
+    path: PathLike = argument("PATH", "Any file or folder that the other commands read.")

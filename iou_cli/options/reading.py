@@ -1,10 +1,11 @@
 """The options that say how inputs are read."""
 
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
-from iou_cli.errors import InputError
+from iou_cli.errors import InputError, quoted
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.options.declare import Options, PathLike, PerInput, for_input, option
 
@@ -22,6 +23,32 @@ class FileOptions(Options):
     images: PathLike | None = option(
         None, "The folder of photographs. They give normalised boxes their size, and appear in a report.", "DIR"
     )
+
+    input_format: PerInput[str] = option(
+        None, "Read the input as this format, without recognising it. `iou inspect --help` lists the formats.", "NAME"
+    )
+    image_size: str | Sequence[int] | None = option(
+        None, "The size of every image, for files that do not state it and have no photographs.", "WxH"
+    )
+
+    def check(self) -> None:
+        self.size_of_images()
+
+    def size_of_images(self) -> tuple[int, int] | None:
+        """Width and height."""
+        if self.image_size is None:
+            return None
+        text = self.image_size if isinstance(self.image_size, str) else "x".join(map(str, self.image_size))
+        found = re.fullmatch(r"([1-9]\d{0,8})(?:[xX,]([1-9]\d{0,8}))?", text.strip())
+        if not found or isinstance(self.image_size, bytes):
+            raise InputError(
+                f"--image-size is {quoted(self.image_size)}; write the width and the height, as in 640x480."
+            )
+        return int(found[1]), int(found[2] or found[1])
+
+    def format_of(self, side: int) -> str | None:
+        name = for_input(self.input_format, side)
+        return None if name in ("", "auto") else name
 
     def encoding_of(self, side: int) -> str:
         return for_input(self.encoding, side) or "utf-8"
@@ -76,8 +103,17 @@ class LabelOptions(FileOptions):
     truth_ids: str | None = option(
         None, "The ids of the first input: train or label (cityscapes), 0-based or 1-based (ade20k).", "SCHEME"
     )
-    pred_ids: str | None = option(None, "The ids of the second input, in the same words.", "SCHEME")
+    pred_ids: str | None = option(
+        None,
+        "The same for the second input. In ap, also how category ids index a list of names: 0-based, 1-based or "
+        "coco91.",
+        "SCHEME",
+    )
     max_pixels: int = option(MAX_PIXELS, "The largest image to open. Default: 2^30 pixels.", "N")
+
+    @property
+    def pred_scheme(self) -> str | None:
+        return self.pred_ids
 
     def check(self) -> None:
         cutoffs = [level for side in (0, 1) if (level := for_input(self.cutoff, side)) is not None]
@@ -108,7 +144,9 @@ class ObjectOptions(LabelOptions):
 class PairingOptions(FileOptions):
     heading = "Pairing the files"
 
-    split: PathLike | None = option(None, "A file that lists the images to score, one on each line.", "LIST")
+    split: PathLike | None = option(
+        None, "A file that lists the images to score, or the name of a data set's split.", "LIST"
+    )
     missing: Literal["error", "skip", "wrong"] = option(
         "error", "What truth without a prediction means: error (the default), skip or wrong.", "RULE", is_setting=True
     )

@@ -28,7 +28,12 @@ class OutputOptions(Options):
     )
     format: str | None = option(None, "What to print, or to write to a single -o: {forms}.", "FORM")
     json: bool = option(False, "Short for --format json.")
+    strict: bool = option(False, "Exit 2 on any warning, before anything is written.")
     quiet: bool = option(False, "Show no progress bar.", flags=("-q", "--quiet"))
+
+
+class FolderOutput(OutputOptions):
+    replace: bool = option(False, "In an output folder, delete the label files that this run does not write.")
 
 
 class ScoreOutput(OutputOptions):

@@ -21,6 +21,11 @@ class GateOptions(Options):
     max_drop: float | None = option(None, "How much worse the score may be. Default: 0.", "D")
     max_class_drop: float | None = option(None, "How much worse any one class may be.", "D")
 
+    @property
+    def has_gates(self) -> bool:
+        """Whether any of this group's options was given."""
+        return any(getattr(self, each.name) is not each.declared.default for each in GateOptions.declared)
+
 
 class BootstrapOptions(Options):
     heading = "Intervals"

@@ -1,7 +1,6 @@
 """Tables as CSV. A name can never start a formula."""
 
 import csv
-import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,13 +9,18 @@ import msgspec
 from iou_cli.files.csv import spreadsheet_safe
 
 
+class _Lines(list[str]):
+    write = list.append
+
+
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
     """The caller has passed the rows' text through `csv_cell`."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    lines = _Lines()
+    # Before Python 3.13, a cell is quoted for a carriage return only if that is part of the line's ending.
+    writer = csv.writer(lines, lineterminator="\r\n")
     writer.writerow(map(csv_cell, header))
     writer.writerows(rows)
-    return text.getvalue().encode()
+    return "".join([f"{line[:-2]}\n" for line in lines]).encode()
 
 
 def csv_cell(value: Any) -> Any:

@@ -13,7 +13,6 @@ from iou_cli.kernels.formulas import box_intersections
 from iou_cli.render.colours import Colour
 from iou_cli.render.document import Chart
 
-GALLERY_IMAGES = 12
 # With the tables and charts, this keeps a page under 5 MB whatever the images hold.
 _GALLERY_BYTES = 3_000_000
 _SCENE_WIDTH, _LETTER_WIDTH, _LINE_HEIGHT = 600, 8, 16

@@ -1,5 +1,6 @@
 """Test cases as JUnit XML, which CI systems show."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -23,8 +24,11 @@ def junit_xml(
     listing = SubElement(suite, "properties")
     for name, value in properties.items():
         SubElement(listing, "property", name=name, value="null" if value is None else repr(value))
+    taken: Counter[str] = Counter()
     for case in cases:
-        element = SubElement(suite, "testcase", classname=f"iou.{command}", name=printable(case.name))
+        taken[case.name] += 1  # CI systems merge cases of one name
+        name = case.name if taken[case.name] == 1 else f"{case.name} ({taken[case.name]})"
+        element = SubElement(suite, "testcase", classname=f"iou.{command}", name=printable(name))
         if case.passed:
             SubElement(element, "system-out").text = printable(case.message)
         else:

@@ -40,7 +40,7 @@ class Sentences(Format):
 
 @pytest.fixture(autouse=True)
 def registered(iou, monkeypatch):
-    monkeypatch.setattr(registry, "FORMATS", [Sentences(), *registry.FORMATS])
+    monkeypatch.setattr(registry, "FORMATS", {"sentences": Sentences(), **registry.FORMATS})
     write("truth.csv", "image,label,x1,y1,x2,y2\na,cat,0,0,4,4\nb,cat,0,0,4,4\n")
     write("found/a.say", "cat on a from 0 0 to 4 4 at 0.9\ncat on a from 0 0 to 4 3 at 0.8\n")
     write("found/b.say", "cat on b from 0 0 to 4 4 at 0.7\n")

@@ -184,7 +184,7 @@ FAULTS = [
     ("d.csv", CLEAN[:-10], "line 3: 4 columns"),
     ("d.csv", CLEAN.replace("label", "X1"), "same name"),
     ("d.csv", CLEAN.replace("11.5", "1"), "line 2: .* negative width"),
-    ("d.csv", "x1,y1,x2,y2,x3,y3,x4,y4\n", "quadrilaterals"),
+    ("d.csv", "x1,y1,z1,x2,y2,z2\n", "3-D boxes"),
     ("d.csv", "a,b\n1,2\n", "--columns"),
     ("d.csv", "", "empty"),
     ("d.csv", b"PK\3\4", "workbook"),
@@ -200,11 +200,11 @@ FAULTS = [
     ("d.json", coco_truth([(1, 3, [0, 0, 1, 1])]), "`categories` has no entry with the id 3"),
     ("d.jsonl", '{"x1": 0}\n{"x1": }\n', "line 2"),
     ("d.xml", LAUGHS, "entity"),
-    ("d.xml", "<annotations/>", "not Pascal VOC"),
+    ("d.xml", "<dataset/>", "not Pascal VOC"),
     ("d.xml", VOC.format("a", "b", 0, 0, 1, 1, 1)[:-9], "not valid XML"),
     ("d.xml", VOC.format("a", "b", 0, "", 1, 1, 1), "object 1: column 'ymin' is empty"),
     ("d/a.txt", "0 10 20 30 40\n", "--columns"),
-    ("d/a.txt", "0 0.5 0.5 0.1 0.1\n0 10 20 30 40\n", "line 2: YOLO coordinates"),
+    ("d/a.txt", "0 0.5 0.5 0.1 0.1\n0 10 20 30 40\n", "line 2: .* is no YOLO row"),
 ]
 
 

@@ -5,7 +5,9 @@ import zlib
 from dataclasses import dataclass
 
 import deflate
+import numpy as np
 
+from iou_cli.arrays import Array
 from iou_cli.errors import InputError
 from iou_cli.formats.masks.size import check_pixels
 
@@ -28,6 +30,7 @@ class Png:
     channels: int
     interlaced: bool
     palette: bytes | None
+    transparency: bytes | None
     compressed: bytes
     filtered: bytearray
 
@@ -37,7 +40,7 @@ def _damaged(fault: str) -> InputError:
 
 
 def parse_png(data: bytes, max_pixels: int) -> Png:
-    header, palette, compressed = _read_chunks(data)
+    header, palette, transparency, compressed = _read_chunks(data)
     width, height, depth, colour_type, compression, filtering, interlacing = struct.unpack(">IIBBBBB", header)
     channels, depths = _KINDS.get(colour_type, (0, ()))
     if not width or not height or depth not in depths or compression or filtering or interlacing > 1:
@@ -61,12 +64,12 @@ def parse_png(data: bytes, max_pixels: int) -> Png:
         raise _damaged("its pixel data does not unpack to the size in its header") from None
     if len(filtered) != size:
         raise _damaged("it holds fewer rows than its header says")
-    return Png(width, height, depth, channels, bool(interlacing), palette, compressed, filtered)
+    return Png(width, height, depth, channels, bool(interlacing), palette, transparency, compressed, filtered)
 
 
-def _read_chunks(data: bytes) -> tuple[bytes, bytes | None, bytes]:
+def _read_chunks(data: bytes) -> tuple[bytes, bytes | None, bytes | None, bytes]:
     view, at, size = memoryview(data), len(SIGNATURE), len(data)
-    header, palette, pixel_data = None, None, []
+    header, palette, transparency, pixel_data = None, None, None, []
     while True:
         length, kind = _CHUNK_HEAD(data, at) if at + 12 <= size else (size, b"")
         start, end = at + 8, at + 8 + length
@@ -84,10 +87,26 @@ def _read_chunks(data: bytes) -> tuple[bytes, bytes | None, bytes]:
             pixel_data.append(view[start:end])
         elif kind == b"PLTE":
             palette = data[start:end]
+        elif kind == b"tRNS":
+            transparency = data[start:end]
         elif kind == b"IEND":
-            return header, palette, b"".join(pixel_data)
+            return header, palette, transparency, b"".join(pixel_data)
         elif kind == b"fdAT":
             raise InputError("this PNG is animated. Save each frame as a file of its own.")
         elif kind[:1].isupper():
             raise _damaged(f"it has an unexpected {kind.decode('ascii', 'replace')} chunk")
         at = end + 4
+
+
+def opacity(png: Png, samples: Array) -> Array | None:
+    """Each pixel's alpha, where a tRNS chunk makes it vary."""
+    if not png.transparency:
+        return None
+    if png.palette:
+        alpha = np.frombuffer(png.transparency[:256].ljust(256, b"\xff"), np.uint8)[samples]
+    elif len(png.transparency) == 2 * png.channels:
+        differs = samples != np.frombuffer(png.transparency, ">u2")
+        alpha = (differs if differs.ndim == 2 else differs.any(axis=2)).astype(np.uint8) * np.uint8(255)
+    else:
+        return None
+    return alpha if alpha.min() < alpha.max() else None

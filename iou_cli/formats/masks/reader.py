@@ -1,6 +1,6 @@
 """A mask file as labels or as a stack. The content decides the format, not the extension."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,16 +9,19 @@ import numpy as np
 from iou_cli import kernels
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning
-from iou_cli.formats.masks.png import END, SIGNATURE, parse_png
+from iou_cli.formats.masks.ground import Ground
+from iou_cli.formats.masks.png import END, SIGNATURE, opacity, parse_png
 from iou_cli.formats.masks.size import check_pixels
 from iou_cli.kernels import png as pillow_png
-from iou_cli.labels.rules import Encoding, EncodingKind
+from iou_cli.labels.rules import UNNAMED_NODATA, Encoding, EncodingKind
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.measure.pixels import as_labels, colour_channels, colour_ids, layers_first, palette_colours
 from iou_cli.options.declare import for_input
 from iou_cli.options.reading import LabelOptions
 
 _NPY_SIGNATURE = b"\x93NUMPY"
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_VOLUME_SIGNATURES = (b"NRRD", b"\x1f\x8b", b"PK\x03\x04")
 _FIRST_READ = 2**16
 
 
@@ -40,6 +43,7 @@ class PixelRules:
 class Mask(NamedTuple):
     pixels: Array  # C-contiguous labels in their narrowest type, or an [instances, height, width] stack
     encoding: Encoding
+    ground: Ground | None = None
 
 
 def read_mask(path: str, options: PixelRules) -> Mask:
@@ -50,16 +54,54 @@ def read_mask(path: str, options: PixelRules) -> Mask:
             if head.startswith(SIGNATURE) and (len(head) == _FIRST_READ or not head.endswith(END)):
                 head += file.readall()
         if head.startswith(SIGNATURE):
-            png = parse_png(head, options.max_pixels)
-            samples = (pillow_png if options.pillow_only else kernels).png_samples(png)
-            return _labels(samples, png.palette, False, options)
+            return png_labels(head, options)
         if not head:
             raise InputError("the file is empty. Write or copy it again.")
         if head.startswith(_NPY_SIGNATURE):
             return _read_array(path, options)
+        if head.startswith(_TIFF_SIGNATURES):
+            return _tiff_labels(path, options)
+        if head.startswith(_VOLUME_SIGNATURES) or head[344:347] in (b"n+1", b"ni1"):
+            raise InputError(
+                "volumes (NIfTI, NRRD) and compressed archives are not supported. Save each slice as PNG or TIFF."
+            )
         from iou_cli.formats.masks.pillow_images import read_samples
 
         return _labels(*read_samples(path, options.max_pixels), options)
+
+
+def png_labels(data: bytes, options: PixelRules) -> Mask:
+    png = parse_png(data, options.max_pixels)
+    samples = (pillow_png if options.pillow_only else kernels).png_samples(png)
+    alpha = opacity(png, samples)
+    if png.palette is None and png.depth < 8 and options.expand_palette:  # as an optimiser narrows 0 and 255 to 0 and 1
+        samples = samples * np.uint8(255 // (2**png.depth - 1))
+    if alpha is None:
+        return _labels(samples, png.palette, False, options)
+    shown = samples if png.palette is None else colour_channels(palette_colours(png.palette))[samples]
+    # Where all that shows is one colour, the shape is drawn by transparency alone, and an optimiser has moved that
+    # from an alpha channel to the palette or to a single transparent colour.
+    visible = shown[alpha > 0] if png.palette is None else shown.reshape(-1, 3)
+    if (visible == visible[0]).all() and (png.palette is not None or not visible[0].any()):
+        return _labels(alpha, None, False, options)
+    return _labels(samples, png.palette, False, options)
+
+
+def _tiff_labels(path: str, options: PixelRules) -> Mask:
+    from iou_cli.formats.masks.tiff import read_tiff
+
+    tiff = read_tiff(path, options.max_pixels)
+    if tiff.no_label is None:
+        return _labels(tiff.samples, tiff.palette, tiff.lossy, options)._replace(ground=tiff.ground)
+    if tiff.palette and tiff.nodata is not None and not options.expand_palette:
+        return Mask(tiff.samples, Encoding("palette", tiff.palette, nodata=tiff.nodata), tiff.ground)
+    samples = tiff.samples.copy()
+    samples[tiff.no_label] = 0
+    pixels, encoding, _ = _labels(samples, tiff.palette, tiff.lossy, replace(options, expand_palette=True))
+    mark = tiff.nodata if tiff.nodata is not None and encoding.kind == "grey" else UNNAMED_NODATA
+    return Mask(
+        as_labels(np.where(tiff.no_label, np.int64(mark), pixels))[0], encoding._replace(nodata=mark), tiff.ground
+    )
 
 
 def read_label_image(path: str, options: PixelRules) -> Mask:

@@ -13,12 +13,14 @@ from iou_cli.arrays import Array, Codes
 from iou_cli.errors import InputError, quoted
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import NAMED_REMEDY, ImageInfo, Label, Objects, Reading, Source
+from iou_cli.formats.shapes import with_angles, with_quads
 from iou_cli.formats.tables.cells import NumberReader, Where, as_id, as_name, read_flags
 from iou_cli.formats.tables.fields import Fields, plain
 from iou_cli.geometry.layouts import BARE_REMEDY
 
-_IMAGE_PARTS, _LABEL_PARTS = ("image", "image_id", "video"), ("label", "label_id", "label_name")
-_NUMBER_PARTS = ("score", "area", "image_width", "image_height")
+_IMAGE_PARTS, _LABEL_PARTS = ("image", "image_id", "video", "split"), ("label", "label_id", "label_name")
+_NUMBER_PARTS = ("score", "area", "image_width", "image_height", "angle")
+_TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 class TableBuilder:
@@ -34,6 +36,7 @@ class TableBuilder:
         self._blocks: dict[str, list[Array]] = defaultdict(list)
         self._codes: dict[tuple[str, ...], Codes] = {_IMAGE_PARTS: Codes(), _LABEL_PARTS: Codes()}
         self._segmentations: list[Any] = []
+        self._doubtful_values: dict[int, set[str]] = defaultdict(set)
 
     def add(self, columns: Mapping[int, Sequence[Any]] | Sequence[Sequence[Any]], count: int) -> None:
         parts = self.fields.parts
@@ -57,6 +60,9 @@ class TableBuilder:
                 ) from None
         if "segmentation" in parts:
             self._segmentations += columns[parts["segmentation"]]
+        for column in self.fields.doubtful:
+            if len(self._doubtful_values[column]) < 2:
+                self._doubtful_values[column].update(str(cell).strip().lower() for cell in columns[column])
         self.rows += count
 
     def _where(self, column: int) -> Where:
@@ -67,7 +73,7 @@ class TableBuilder:
         try:
             return self.numbers.read(cells, self._where(self.fields.parts[part]), optional=True)
         except InputError:
-            if part == "score":
+            if part in ("score", "angle"):
                 raise
             return np.full(len(cells), np.nan)  # an `area` such as "north" is somebody's own field
 
@@ -93,6 +99,9 @@ class TableBuilder:
             numbers = np.zeros((self.rows, 4))
         stated_layout = fields.layout or ("xywh" if fields.is_coco and not fields.coordinates else None)
         layout = stated_layout or self.rules.box_format or "xyxy"
+        quads = numbers.reshape(-1, 4, 2) if numbers.shape[1] == 8 else None
+        if quads is not None:
+            numbers = np.hstack([quads.min(axis=1), quads.max(axis=1)])
         objects = Objects.of_boxes(numbers, layout, locate, NAMED_REMEDY if stated_layout else BARE_REMEDY)
         image, images = self._images(objects.corners)
         label, labels, id_part, name_part = self._labels()
@@ -107,6 +116,7 @@ class TableBuilder:
             difficult=self._column("difficult"),
             stated_areas=self._column("area"),
             segmentations=self._segmentations or None,
+            has_placeholders=self.has_boxes and not (self._segmentations and self.rules.with_masks),
         )
         unused = {"segmentation", "label_name"} - {name_part} if labels else {"segmentation"}
         reading = replace(
@@ -119,7 +129,22 @@ class TableBuilder:
         )
         if fields.is_open_images and objects.corners.max(initial=0) <= 2:
             reading = replace(reading, format="open-images", normalised=True)
-        return Source(objects, reading).warned(*self._assumptions(reading))
+        if not labels and len(objects):
+            reading = replace(reading, unread_labels=self._why_no_labels())
+        source = (
+            Source(objects, reading)
+            .warned(*self._assumptions(reading))
+            .leaving(*(f"field {name}" for name in fields.unused))
+        )
+        source, angles = _without_total(source, numbers), self._column("angle")
+        if quads is not None:
+            return with_quads(source, quads[: len(source)])
+        return source if angles is None else with_angles(source, np.nan_to_num(angles[: len(source)]))
+
+    def _why_no_labels(self) -> str | None:
+        if self.fields.parts.keys() & {"label", "label_id"}:
+            return "its labels are all blank"
+        return self.fields.possible_label() and f"its field {quoted(self.fields.possible_label())} was not read"
 
     def _assumptions(self, reading: Reading) -> Iterator[str]:
         if reading.bare and "bbox" in reading.fields and not self.rules.box_format and self.rows:
@@ -132,6 +157,21 @@ class TableBuilder:
                 f"{reading.name}: no field was taken as the label. "
                 f"If {quoted(unused)} is, give --columns label={unused}."
             )
+
+        for column, part in self.fields.doubtful.items():
+            name = self.fields.names[column].strip()
+            if len(self._doubtful_values[column]) > 1 or (
+                part == "crowd" and self._doubtful_values[column] & {"1", "true"}
+            ):
+                meaning = {
+                    "score": "is the score",
+                    "image": "tells the images apart",
+                    "crowd": "marks what is not scored",
+                }[part]
+                yield (
+                    f"{reading.name}: the field {quoted(name)} was not used. "
+                    f"If it {meaning}, give --columns {part}={name}."
+                )
 
     def _scores(self, objects: Objects) -> Array | None:
         scores = self._column("score")
@@ -150,8 +190,11 @@ class TableBuilder:
             return np.zeros(0, np.int64), [] if parts.keys() & {"image", "image_id"} else [ImageInfo()]
         images = Codes()
         image = images.of(map(_image_info, self._decoded(_IMAGE_PARTS)))[codes]
-        if len(images) > 1 and ImageInfo() in images:
-            row = int(np.argmax(image == images[ImageInfo()]))
+        nameless = [code for info, code in images.items() if info.shown is None]
+        if nameless and len(nameless) == len(images):
+            image, images = np.zeros_like(image), Codes({ImageInfo(): 0})
+        elif nameless:
+            row = int(np.argmax(image == nameless[0]))
             raise InputError(f"{self.reading.locate(row)}: the image is not named. Name it in every row.")
         width, height = self._column("image_width"), self._column("image_height")
         if width is None or height is None:
@@ -189,5 +232,24 @@ class TableBuilder:
 
 
 def _image_info(parts: dict[str, str]) -> ImageInfo:
-    name, own_id, video = (parts.get(part) or None for part in _IMAGE_PARTS)
-    return ImageInfo(name, f"{video}/{own_id}" if video and own_id and not name else own_id)
+    name, own_id, video, split = (parts.get(part) or None for part in _IMAGE_PARTS)
+    return ImageInfo(name, f"{video}/{own_id}" if video and own_id and not name else own_id, split=split)
+
+
+def _without_total(source: Source, numbers: Array) -> Source:
+    """A spreadsheet's last row may hold the sums of the columns."""
+    objects = source.objects
+    if len(objects) < 3 or not numbers[-1].any() or not np.allclose(numbers[:-1].sum(axis=0), numbers[-1], rtol=1e-4):
+        return source
+    image, label = objects.images[objects.image[-1]], objects.labels[objects.label[-1]] if objects.labels else None
+    what = f"{source.reading.name}: the last row holds the sums of the rows above it"
+    if not {plain(image.shown or ""), plain(label.shown if label else "")} & set(_TOTALS):
+        return (
+            source.warned(f"{what}, but was read as a box. If it is a total, remove it.")
+            if len(objects) > 3
+            else source
+        )
+    kept = objects[np.arange(len(objects) - 1)]
+    # Images and labels are numbered as they are met, so those of the total alone come last.
+    kept = replace(kept, images=kept.images[: kept.image.max() + 1], labels=kept.labels[: kept.label.max() + 1])
+    return Source(kept, source.reading).warned(f"{what}, so it was left out. Remove it from the file.")

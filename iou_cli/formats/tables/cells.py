@@ -1,5 +1,6 @@
 """Cells of a table or values of a JSON record as numbers, flags and names."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +13,8 @@ from iou_cli.files.csv import without_guard
 
 # 1,234 may be a thousand and more, or one and a bit. 0,234 and 12,5 cannot be thousands.
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ",."}
-_FLAGS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(
+_WRAPPED = re.compile(r"(?:tensor|np\.\w+)\(([^(),]+)\)")
+_FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "difficult"), True) | dict.fromkeys(
     ("0", "0.0", "-1", "false", "no", "", "none", "unspecified"), False
 )
 
@@ -65,7 +67,7 @@ class NumberReader:
                 return np.nan
             raise InputError(f"{where(index)} is empty. Fill it in or remove the row; 0,0,0,0 marks an empty image.")
         try:
-            value = float(text.replace(",", ".").replace("_", "?").replace("\u2212", "-"))
+            value = plain_number(text)
         except ValueError:
             raise InputError(f"{where(index)} is {quoted(cell)}, which is not a number. Fix or remove it.") from None
         if not np.isfinite(value):
@@ -101,3 +103,17 @@ def image_size(width: Any, height: Any) -> tuple[int, int] | None:
     """None unless both are whole numbers above 0. Tools write 0 or nothing where they do not know."""
     sides = [side if type(side) is int else as_id(as_name(side)) or 0 for side in (width, height)]
     return (sides[0], sides[1]) if min(sides) > 0 else None
+
+
+def plain_number(text: str) -> float:
+    """A number as people and scripts print it: 0,5 or 50%, or tensor(0.5) and np.float32(0.5)."""
+    wrapped = _WRAPPED.fullmatch(text)
+    text = (wrapped[1] if wrapped else text).replace(",", ".").replace("_", "?").replace("\u2212", "-")
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def is_number(text: str) -> bool:
+    try:
+        return math.isfinite(plain_number(text.strip()))
+    except ValueError:
+        return False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from iou_cli.errors import InputError, listed, quoted
 
@@ -22,7 +22,8 @@ _PARTS = {
     "image": "filename imagepath imagename imagefile imagefilename image imgpath imgname img filepath file path",
     "image_id": "imageid imgid frame frameid frameindex frameidx framenumber frameno",
     "video": "video videoid videoname sequence",
-    "label": "label labelname class classname category categoryname cls labels classes",
+    "label": "label labelname class classname category categoryname cls labels classes "
+    "predclass predlabel predictedclass predictedlabel",
     "label_id": "categoryid classid labelid",
     "score": "score scores confidence conf confidences confidencescore probability prob",
     "image_width": "imagewidth imgwidth imagew imgw width",
@@ -31,8 +32,17 @@ _PARTS = {
     "difficult": "difficult",
     "area": "area",
     "segmentation": "segmentation",
+    "angle": "angle rotation theta angledeg angledegrees",
+    "split": "split subset",
 }
 _LABEL_HINT = re.compile("type|kind|species|class|label|categor")
+# Fields that are not read, but would change a score if they meant what their names suggest.
+_DOUBTS = {
+    "score": re.compile("score|conf|prob"),
+    "image": re.compile("(image|img)(?!w|h|size|shape)|photo|picture|file(?!size)|^time"),
+    "crowd": re.compile("^(is)?ignored?$"),
+}
+_QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _NO_COLUMNS = ("", "auto", "none", "-")
 
 
@@ -54,6 +64,25 @@ class Fields:
     @property
     def used(self) -> list[int]:
         return [*self.coordinates, *self.parts.values()]
+
+    @property
+    def unused(self) -> list[str]:
+        return [name.strip() for at, name in enumerate(self.names) if at not in self.used and plain(name)]
+
+    @cached_property
+    def doubtful(self) -> dict[int, str]:
+        """The unused fields that may play a part which no other field has, and that part."""
+        taken = {"image" if part == "image_id" else part for part in self.parts} - {"crowd"}
+        spare = [(at, plain(name)) for at, name in enumerate(self.names) if at not in self.used]
+        found = {
+            at: part for part, hint in _DOUBTS.items() if part not in taken for at, name in spare if hint.search(name)
+        }
+        return found | {at: "image" for at, name in spare if name in ("z", "slice", "page")}
+
+    @property
+    def watched(self) -> list[int]:
+        """The fields that a reader must pass on."""
+        return [*self.used, *self.doubtful]
 
     @property
     def is_coco(self) -> bool:
@@ -91,8 +120,15 @@ def find_fields(names: Sequence[str], columns: str | None = None) -> Fields | No
             fields.layout = layout
             fields.coordinates = tuple(found for each in options if (found := position(each)) is not None)
             break
-    if fields.layout and {"x1", "x2", "x3", "y3"} <= set(keys):
-        raise InputError("these are quadrilaterals (x1 to x4). Only upright boxes are supported.")
+    if fields.layout and set(_QUAD) <= set(keys):
+        fields.layout, fields.coordinates = "xyxy", tuple(map(keys.index, _QUAD))
+    if fields.layout and any(
+        set(pair) <= set(keys)
+        for pair in (("z1", "z2"), ("zmin", "zmax"), ("cz", "d"), ("z", "d"), ("cz", "depth"), ("z", "depth"))
+    ):
+        raise InputError(
+            "these are 3-D boxes, which are not supported. To score them as 2-D boxes, remove the z fields."
+        )
     for part, options_text in _PARTS.items():
         if (part != "bbox" or not fields.layout) and (found := position(options_text)) is not None:
             fields.parts[part] = found
@@ -112,9 +148,17 @@ def positional_fields(columns: str | None) -> Fields | None:
         raise InputError(
             f"--columns {quoted(columns)} "
             + (f"has the unknown name {quoted(unknown[0])}" if unknown else "does not name a box's four numbers")
-            + ". Use x1,y1,x2,y2, x,y,w,h or cx,cy,w,h, with image, label, score and _ for a column to skip."
+            + ". Use x1,y1,x2,y2, x,y,w,h or cx,cy,w,h, with image, label, score, angle and _ for a column to skip."
         )
     return fields
+
+
+def renamed_field(columns: str | None, part: str) -> str | None:
+    """The FIELD of an entry such as `label=FIELD`."""
+    return next(
+        (old for new, _, old in (entry.partition("=") for entry in _entries(columns)) if old and plain(new) == part),
+        None,
+    )
 
 
 def bare_fields(width: int) -> Fields:

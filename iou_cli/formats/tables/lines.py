@@ -2,13 +2,14 @@
 
 import io
 import re
+from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from iou_cli.files.csv import csv_error, split_cells
+from iou_cli.formats.tables.cells import is_number
 from iou_cli.formats.tables.fields import Fields, find_fields
 
-NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _TITLE_LINES = 30
 
@@ -19,6 +20,23 @@ class TableShape(NamedTuple):
     first_line: int  # of data
     width: int
     has_header: bool = False
+    has_loose_words: bool = False  # a label may be several words, and a row may end in the word "difficult"
+
+    def split(self, lines: Iterable[str]) -> Any:
+        """A reader of the lines' cells."""
+        rows = split_cells(lines, self.delimiter)
+        return map(self._tidied, rows) if self.has_loose_words else rows
+
+    def _tidied(self, words: list[str]) -> list[str]:
+        flag = words.pop() if words and words[-1].lower() == "difficult" else ""
+        label, spare = self.fields.parts["label"], len(words) + 1 - self.width
+        if (
+            spare > 0
+            and not all(map(is_number, words[label : label + spare + 1]))
+            and not (spare == 1 and is_number(words[label + 1]) and "." in words[label + 1])
+        ):
+            words[label : label + spare + 1] = [" ".join(words[label : label + spare + 1])]
+        return [*words, flag]
 
 
 class FirstRow(NamedTuple):
@@ -43,7 +61,7 @@ class TextLines:
     def _find_header(self, filled: list[int], columns: str | None) -> TableShape | None:
         for at in filled:
             last_four = re.split(r"[\s,;]+", self.lines[at].strip())[-4:]
-            if len(last_four) == 4 and all(map(NUMBER.fullmatch, last_four)):
+            if len(last_four) == 4 and all(map(is_number, last_four)):
                 break  # data already, so no header follows
             for delimiter in self._delimiters:
                 cells = _cells(self.lines[at].removeprefix("# "), delimiter)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from iou_cli.errors import InputError, quoted
-from iou_cli.files.csv import csv_error, split_cells
+from iou_cli.files.csv import csv_error
 from iou_cli.formats.base import InputFile
 from iou_cli.formats.objects import Original, Reading, Source, numbered
 from iou_cli.formats.tables.builder import TableBuilder
-from iou_cli.formats.tables.cells import NumberReader
+from iou_cli.formats.tables.cells import NumberReader, plain_number
 from iou_cli.formats.tables.lines import TableShape
 
 _BLOCK_ROWS = 4096
@@ -42,11 +42,13 @@ class _Text(Original):
         columns = [(name.strip(), at) for at, name in enumerate(fields.names) if name.strip() != "_"]
         numeric = [fields.names[at].strip() for at in (*fields.coordinates, fields.parts["score"])]
         records: list[dict[str, Any]] = []
-        for cells in split_cells(self._raw(rows), self.shape.delimiter):
-            record: dict[str, Any] = {name: cells[at] for name, at in columns if at < len(cells)}
-            records.append(
-                record | {name: float(record[name].replace(",", ".").replace("\u2212", "-")) for name in numeric}
-            )
+        for cells in self.shape.split(self._raw(rows)):
+            record: dict[str, Any] = {
+                name: cells[at]
+                for name, at in columns
+                if at < len(cells) and (cells[at] or name != "difficult" or self.shape.has_header)
+            }
+            records.append(record | {name: plain_number(record[name].strip()) for name in numeric})
         return records
 
     def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> bytes:
@@ -64,7 +66,10 @@ class _Text(Original):
         cell = r"\S+" if self.shape.delimiter == " " else rf' *"(?:[^"]|"")*"|[^{delimiter}\r\n]*'
         gap = r"\s+" if self.shape.delimiter == " " else delimiter
         lead = r"\s*" if self.shape.delimiter == " " else ""
-        found = re.match(rf"{lead}(?:(?:{cell}){gap}){{{self.shape.fields.parts['score']}}}({cell})", line)
+        parts, skipped = self.shape.fields.parts, self.shape.fields.parts["score"]
+        if self.shape.has_loose_words and parts["label"] < parts["score"]:
+            skipped += next(self.shape.split([line]))[parts["label"]].count(" ")
+        found = re.match(rf"{lead}(?:(?:{cell}){gap}){{{skipped}}}({cell})", line)
         assert found
         old = found[1].strip('" ')
         commas = "," in old or (self.shape.delimiter == ";" and "." not in line and "," in line)
@@ -97,7 +102,7 @@ def read_rows(file: InputFile, shape: TableShape, format_name: str) -> Source:
 def _plain_columns(lines: list[str], shape: TableShape) -> list[Any]:
     """NumPy reads lines without quotes or gaps, as nearly all are. For any others, this gives nothing."""
     fields = shape.fields
-    if not fields.coordinates or not lines[0].strip() or '"' in "".join(lines):
+    if shape.has_loose_words or not fields.coordinates or not lines[0].strip() or '"' in "".join(lines):
         return []
     numeric = [*fields.coordinates, fields.parts.get("score")]
     kinds = np.dtype([(str(column), float if column in numeric else object) for column in range(shape.width)])
@@ -114,7 +119,7 @@ def _plain_columns(lines: list[str], shape: TableShape) -> list[Any]:
 def _any_rows(text: _Text, begin: int, end: int, source: str) -> tuple[list[list[str]], int]:
     """The rows that start before line `end`, without the blank ones, and the line after them."""
     shape, at, rows = text.shape, begin, []
-    reader = split_cells(map(text.lines.__getitem__, range(begin, len(text.lines))), shape.delimiter)
+    reader = shape.split(map(text.lines.__getitem__, range(begin, len(text.lines))))
     needed = max(shape.fields.used)
     while at < end:
         try:

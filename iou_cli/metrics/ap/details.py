@@ -57,7 +57,11 @@ class Details:
             return (
                 (None, None, None)
                 if n < 0
-                else (int(truth.rows[n]), labels[truth.members.label[n]], truth.corners[n].tolist())
+                else (
+                    int(truth.rows[n]),
+                    "ignore region" if inputs.regions[n] else labels[truth.members.label[n]],
+                    truth.corners[n].tolist(),
+                )
             )
 
         rows, by_image = rows_of(found), defaultdict(list)
@@ -95,8 +99,9 @@ class Details:
         """The image's size in the boxes' units, and its photograph if there is one."""
         images = self.inputs.images
         size = images.size(image) if self.inputs.has_sizes else (1, 1)
-        if image not in images.photos:
-            return size, None
-        width, height = size_of(images.photos[image])
-        scale = min(1.0, longest_side / max(width, height))
-        return size, shrunk(images.photos[image], (max(1, round(width * scale)), max(1, round(height * scale))))
+        if image in images.photos:
+            with images.using_photo(image) as photo:
+                width, height = size_of(photo)
+                scale = min(1.0, longest_side / max(width, height))
+                return size, shrunk(photo, (max(1, round(width * scale)), max(1, round(height * scale))))
+        return size, None

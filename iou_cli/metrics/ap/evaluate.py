@@ -1,19 +1,20 @@
 """AP from files: read and join the two sources, match them, and summarise the matches."""
 
 import math
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from iou_cli.dataset.diagnoses import label_warning
-from iou_cli.dataset.mask_objects import ObjectRules
-from iou_cli.dataset.photos import list_photos
-from iou_cli.dataset.two_sources import read_sources
+from iou_cli.dataset.two_sources import mask_settings, read_both, read_source
 from iou_cli.errors import InputError, counted, quoted
 from iou_cli.execute import Executor
+from iou_cli.formats.base import BoxRules
+from iou_cli.formats.objects import Source
 from iou_cli.labels.class_lists import names_a_file
-from iou_cli.labels.reading import label_files
+from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, lowest_overlap
@@ -29,17 +30,25 @@ _NO_TRUTH = "The truth holds no object that counts, so AP is undefined."
 
 
 def evaluate_ap(options: ApOptions) -> ApResult:
-    protocol, mask_rules = _protocol(options), ObjectRules.of(options, ("truth", "prediction"))
-    photos = [] if options.images is None else list_photos(Path(options.images))
-    sources = read_sources(
-        (options.truth, options.pred),
-        options,
-        mask_rules,
-        Executor.of(options),
-        stack="subfolders" if options.stack else None,
-        with_masks=options.type == "mask",
+    protocol = _protocol(options)
+    rules = [
+        replace(
+            BoxRules.of(options, n), with_masks=options.type == "mask", may_be_renumbered=n == 1, wants_instances=True
+        )
+        for n in (0, 1)
+    ]
+    if options.numbering:  # it applies to numbers of any kind
+        rules[1], names = replace(rules[1], names=None), rules[1].names
+    else:
+        names = rules[1].names
+    executor = Executor.of(options)
+    stack: Literal["subfolders"] | None = "subfolders" if options.stack else None
+    read_one = partial(
+        read_source, options=options, executor=executor, roles=("truth", "prediction"), stack=stack, split=options.split
     )
-    inputs = ApInputs(sources, photos, options)
+    sources = read_both((options.truth, options.pred), rules, read_one, executor)
+    _require_labels_for_gates(sources, options)
+    inputs = ApInputs(sources, options, names)
     settings = options.settings(ApOptions) | {
         "iou": [round(each, 10) for each in protocol.thresholds],
         "max_detections": None if protocol.cap == math.inf else protocol.cap,
@@ -50,13 +59,28 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         "labels_joined_by": inputs.labels_joined_by,
         "inputs": inputs.settings,
     }
+    read = inputs.files + [str(each) for each in (*as_list(options.names), options.split) if names_a_file(each)]
     if any(each.reading.from_pixels for each in sources):
-        settings["masks"] = [each.settings(options) | {"stack": options.stack} for each in mask_rules]
+        masks, label_files = mask_settings(options)
+        settings["masks"], read = [each | {"stack": options.stack} for each in masks], read + label_files
+        inputs.warnings += [warning for each in sources for warning in each.reading.instance_warnings]
     if inputs.unscored_classes:
         settings["classes_without_instances"] = list(inputs.unscored_classes)
-    read = [*(file for each in sources for file in each.reading.files), *(photo.path for photo in photos)]
-    read += label_files(options) + [str(each) for each in as_list(options.names) if names_a_file(each)]
-    return _score(inputs, protocol, options.min_score, options.save_matches, settings, read)
+    result = _score(inputs, protocol, options.min_score, options.save_matches, settings, read)
+    for image in result.worst_images(GALLERY_IMAGES) if options.images else ():  # those that a report will show
+        result.details.backdrop(image, 1)
+    return replace(result, warnings=result.warnings + inputs.images.warnings)
+
+
+def _require_labels_for_gates(sources: list[Source], options: ApOptions) -> None:
+    """Without labels, every class counts as right, and a gate could pass on that alone."""
+    for source, other in (sources, sources[::-1]):
+        if options.has_gates and source.reading.unread_labels and other.objects.labels and not options.class_agnostic:
+            raise InputError(
+                f"{source.reading.path} has no labels ({source.reading.unread_labels}), so a gate would pass whatever "
+                "the classes are. Fill them in or name their field with --columns label=FIELD, or give "
+                "--class-agnostic."
+            )
 
 
 def _protocol(options: ApOptions) -> Protocol:
@@ -92,7 +116,7 @@ def _score(
         ranked_by = np.zeros(len(found))
         np.maximum.at(ranked_by, own_class.rows, own_class.values)
         warnings.append(_NO_SCORES + (" --min-score has no effect." if min_score is not None else ""))
-    matcher = Matcher(truth, found, ranked_by, candidates, optional_truths, classes, coco)
+    matcher = Matcher(truth, found, ranked_by, candidates, optional_truths, classes, coco, inputs.regions)
     confident = np.ones(len(found), bool) if scores is None or min_score is None else scores >= min_score
     verdicts = op.judge(
         matcher, truth, found, overlaps, threshold, math.inf if scores is None else rules.cap, confident

@@ -1,7 +1,8 @@
 """The two sources of `iou ap` as objects on common images and classes, and the overlaps between them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from iou_cli.arrays import Array
 from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import display_names
 from iou_cli.dataset.label_join import join_labels
+from iou_cli.dataset.numbering import renumbered
+from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.scored_images import scored_images
-from iou_cli.dataset.segmentations import with_masks
-from iou_cli.files.folders import File
+from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_masks
+from iou_cli.dataset.splits import choose_images
 from iou_cli.formats.objects import Objects, Source
 from iou_cli.geometry.base import Geometry
+from iou_cli.geometry.masks import RunMasks
 from iou_cli.geometry.pairs import Groups, Pairs
 from iou_cli.measure import fingerprints
 from iou_cli.measure.matching import Members
@@ -32,36 +36,44 @@ class ScoredSide:
 
 
 class ApInputs:
-    def __init__(self, sources: list[Source], photos: list[File], options: ApOptions) -> None:
-        self.images, join = scored_images(sources[0], sources[1], photos, options.unknown_images)
+    def __init__(self, sources: list[Source], options: ApOptions, names: Mapping[int, str] | None) -> None:
+        """`names` is the predictions' own list of classes, from --names."""
+        photos = photos_for(sources, options.images)
+        truth, chosen = choose_images(sources[0], sources[1], options.split, options.encoding_of(0))
+        self.images, join = scored_images(truth, sources[1], chosen, photos, options.unknown_images)
+        sources = [truth, sources[1]]
         image = [
             np.array(homes, np.int64)[each.objects.image]
             for homes, each in zip(self.images.homes, sources, strict=True)
         ]
+        counts = [~each.objects.placeholders & (own >= 0) for each, own in zip(sources, image, strict=True)]
+        notes: list[str] = []
+        if options.type == "mask":
+            counts = [own & has_an_area(each.objects) for each, own in zip(sources, counts, strict=True)]
+            sources = [with_masks(each, self.images.sizes(n)) for n, each in enumerate(sources)]
+            stored_truth: Geometry = sources[0].objects.masks or RunMasks.join([])
+        else:
+            sources = [as_boxes(each, partial(self.images.sizes, n)) for n, each in enumerate(sources)]
+            stored_truth = sources[0].objects.boxes  # before scaling, which may use sizes that the predictions supply
+            sources, notes = to_common_units(sources, self.images.sizes, options.counts_last_pixel)
+            notes += layout_warning(sources, image)
+        sources[1] = renumbered(sources[0], sources[1], image, names, options.numbering)
         labels = join_labels(sources[0], sources[1], options.class_agnostic)
         self.labels, self.labels_joined_by, self.images_joined_by = labels.labels, labels.by, join.by
         self.unscored_classes = sources[0].reading.classes_without_instances
-        counts = [~each.objects.placeholders & (own >= 0) for each, own in zip(sources, image, strict=True)]
-        # Fingerprints are taken before scaling, which may depend on sizes that the predictions supply.
-        stored_truth: Geometry = sources[0].objects.boxes
-        notes: list[str] = []
-        if options.type == "mask":
-            sources = [with_masks(each, self.images.sizes(n)) for n, each in enumerate(sources)]
-        else:
-            sources, notes = to_common_units(sources, self.images.sizes, options.counts_last_pixel)
-            notes += layout_warning(sources, image)
         self.has_sizes = not any(each.reading.in_fractions for each in sources)
-        self.truth, self.found = (
-            _side(sources[n].objects, counts[n] & self._is_scored(sources[n].objects), image[n], codes, is_truth=n == 0)
-            for n, codes in enumerate((labels.truth, labels.found))
-        )
-        truth, found = (each.objects for each in sources)
-        self._stored_truth = self.truth.shapes if options.type == "mask" else stored_truth[self.truth.rows]
-        self.crowd, self.difficult = (truth.flags(each)[self.truth.rows] for each in (truth.crowd, truth.difficult))
+        true, found = (each.objects for each in sources)
+        self.truth = _side(true, counts[0] & self._is_scored(true), image[0], labels.truth, is_truth=True)
+        is_detection = counts[1] & self._is_scored(found) & ~found.flags(found.regions)
+        self.found = _side(found, is_detection, image[1], labels.found, is_truth=False)
+        self._stored_truth = stored_truth[self.truth.rows]
+        self.regions, self.difficult = (true.flags(each)[self.truth.rows] for each in (true.regions, true.difficult))
+        self.crowd = true.flags(true.crowd)[self.truth.rows] | self.regions
         self.scores = None if found.scores is None else found.scores[self.found.rows]
         if not len(self.found.rows):
             self.scores = np.empty(0)
         self.settings = [each.settings() for each in sources]
+        self.files = [*(file for each in sources for file in each.reading.files), *(photo.path for photo in photos)]
         self.warnings = [
             *sources[0].reading.warnings,
             *sources[1].reading.warnings,
@@ -82,8 +94,9 @@ class ApInputs:
         """Detections against truths of the same image and any class.
 
         With `crowds_by_share`, a crowd's overlap is the share of the detection that it covers, as in COCO.
+        An ignore region's always is.
         """
-        found, truth, crowd, parts = self.found, self.truth, self.crowd & crowds_by_share, []
+        found, truth, crowd, parts = self.found, self.truth, (self.crowd & crowds_by_share) | self.regions, []
         for columns, metric in ((np.flatnonzero(~crowd), "iou"), (np.flatnonzero(crowd), "ioa")):
             if len(columns):
                 groups = Groups(
@@ -99,7 +112,7 @@ class ApInputs:
         label = np.array([fingerprints.of_text(label.shown) for label in self.labels], np.int64)[members.label]
         if self.labels_joined_by == "none":  # there is a single class, whose name may come from the predictions
             label = np.zeros_like(label)
-        columns = [label, self.crowd, self.difficult, *self._stored_truth.checksums()]
+        columns = [np.where(self.regions, -1, label), self.crowd, self.difficult, *self._stored_truth.checksums()]
         return fingerprints.of_objects(members.image, len(self.images.infos), columns)
 
 

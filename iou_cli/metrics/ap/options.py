@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-from iou_cli.errors import InputError
+from iou_cli.errors import InputError, require_choice
 from iou_cli.options.declare import PathLike, argument, option
 from iou_cli.options.reading import BoxOptions, ObjectOptions
 from iou_cli.options.scoring import ScoreOptions
@@ -15,7 +15,9 @@ ProtocolName: TypeAlias = Literal["coco", "voc", "voc07"]
 class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
     heading = "Scoring"
 
-    truth: PathLike = argument("TRUTH", "Any box file or folder (COCO, YOLO, VOC, CSV, JSON), or instance masks.")
+    truth: PathLike = argument(
+        "TRUTH", "Any box file or folder (COCO, YOLO, VOC, CVAT, CSV and more), a data.yaml, or masks."
+    )
     pred: PathLike = argument("PRED", "The same kinds, in any mix; - for standard input.")
     protocol: ProtocolName = option(
         "coco", "coco (the default), voc (all points) or voc07 (11 points).", "NAME", is_setting=True
@@ -36,12 +38,16 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
     inclusive: bool | None = option(
         None, "Add Pascal VOC's +1. Default: for the VOC protocols.", flags=("--inclusive/--no-inclusive",)
     )
+    split: PathLike | None = option(
+        None, "The images to score: the name of a split, several as val,test, all, or a file that lists them.", "NAME"
+    )
     unknown_images: Literal["error", "skip", "empty"] = option(
         "error", "What an image outside the truth means: error (the default), skip or empty.", "RULE", is_setting=True
     )
     save_matches: bool = option(False, "Keep in the JSON what `iou compare` needs for an interval.")
 
     def check(self) -> None:
+        require_choice("--pred-ids", self.numbering or "0-based", ("0-based", "1-based", "coco91"))
         if self.min_score is not None and not math.isfinite(self.min_score):
             raise InputError("--min-score must be a finite number.")
 
@@ -49,3 +55,12 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
     def counts_last_pixel(self) -> bool:
         """Whether a box's second corner is its last pixel."""
         return self.type == "box" and (self.protocol != "coco" if self.inclusive is None else self.inclusive)
+
+    @property
+    def numbering(self) -> str | None:
+        """--pred-ids, unless it names an id scheme of --dataset."""
+        return None if self.dataset else self.pred_ids
+
+    @property
+    def pred_scheme(self) -> str | None:
+        return self.pred_ids if self.dataset else None

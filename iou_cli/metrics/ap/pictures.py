@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from iou_cli.arrays import defined_mean
+from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.metrics.ap.details import Match
 from iou_cli.metrics.ap.result import ApResult
 from iou_cli.metrics.ap.summary import ERROR_NAMES, describe_errors
 from iou_cli.render.charts import CurveGrid, Histogram
 from iou_cli.render.document import Detail, Line, Section, score
-from iou_cli.render.gallery import GALLERY_IMAGES, Card, Gallery, Scene, Shape
+from iou_cli.render.gallery import Card, Gallery, Scene, Shape
 
 _PHOTO_SIDE = 640
 _MOST_TRUTHS, _MOST_WRONG = 200, 30

@@ -66,6 +66,8 @@ def _conventions(result: ApResult) -> str:
         f"Protocol: {_PROTOCOLS[settings['protocol']]}; IoU {at}{pixels}. Truth: {truth}. Predictions: {pred}. "
         f"Images joined by {settings['images_joined_by']}, {labels}."
     )
+    for role, source in zip(("Truth", "Predictions"), settings["inputs"], strict=True):
+        text += f" {role}: {' '.join(source['notes'])}" if "notes" in source else ""
     if unscored := settings.get("classes_without_instances"):
         text += f" Classes without instances are not scored: {listed(unscored, 3)}."
     return text

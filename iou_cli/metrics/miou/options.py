@@ -10,7 +10,7 @@ from iou_cli.options.scoring import ScoreOptions
 class MiouOptions(LabelOptions, PairingOptions, ScoreOptions):
     heading = "Scoring"
 
-    truth: PathLike = argument("TRUTH", "A mask, or a folder of masks.")
+    truth: PathLike = argument("TRUTH", "A mask, a folder of masks, or polygons or RLE in any format.")
     pred: PathLike = argument("PRED", "The predicted mask or folder. Files pair by name.")
     exclude: LabelsOption = option((), "Leave a class out of the mean only.", "CLASS", repeats=True)
     boundary: bool = option(False, "Add Boundary IoU.")

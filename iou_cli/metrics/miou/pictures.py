@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.metrics.miou.pixels import ClassMaps
 from iou_cli.metrics.miou.result import MiouResult
 from iou_cli.metrics.miou.summary import describe_confusion
 from iou_cli.render import colours
 from iou_cli.render.charts import HeatMap, Histogram
 from iou_cli.render.document import Section, cut_short, score
-from iou_cli.render.gallery import GALLERY_IMAGES, Card, Gallery, Picture, overlay_url
+from iou_cli.render.gallery import Card, Gallery, Picture, overlay_url
 
 _HEAT_MAP_CLASSES = 160
 _THUMBNAIL_SIDE = 480

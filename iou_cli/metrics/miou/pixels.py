@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from iou_cli.arrays import Array, distinct
+from iou_cli.dataset.pairing import LabelImage
 from iou_cli.dataset.photos import shrunk
 from iou_cli.errors import InputError, concerning
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File
+from iou_cli.formats.masks.ground import ground_warning
 from iou_cli.formats.masks.reader import Mask, PixelRules, read_label_image
 from iou_cli.geometry.masks import size_text
 from iou_cli.labels.rules import Encoding
@@ -22,7 +24,7 @@ from iou_cli.measure.counts import CountTable, PairCounts
 from iou_cli.measure.pixels import relabel, resize_nearest
 from iou_cli.measure.segmentation import count_by_image
 
-Pair: TypeAlias = tuple[File, File | None]
+Pair: TypeAlias = tuple[LabelImage, LabelImage | None]
 
 
 class CountedPair(NamedTuple):
@@ -31,6 +33,7 @@ class CountedPair(NamedTuple):
     pred: Encoding | None
     fingerprint: str
     resized: bool
+    warnings: list[str]
 
 
 class LabelledPair(NamedTuple):
@@ -40,6 +43,12 @@ class LabelledPair(NamedTuple):
     stored: CountTable
     positions: CountTable
     classes: int
+
+
+def _load(image: Any, rules: PixelRules, other: Mask | None) -> Mask:
+    if isinstance(image, File):
+        return read_label_image(image.path, rules)
+    return image.paint(other and other.pixels.shape, rules.max_pixels)
 
 
 @dataclass(frozen=True)
@@ -52,10 +61,16 @@ class PairReader:
     few_labels: bool
 
     def read(self, pair: Pair) -> tuple[Mask, Mask | None, bool]:
-        truth = read_label_image(pair[0].path, self.truth)
+        # A painting may need the size of the other image, so it comes second.
+        pred = (
+            read_label_image(pair[1].path, self.pred)
+            if isinstance(pair[1], File) and not isinstance(pair[0], File)
+            else None
+        )
+        truth = _load(pair[0], self.truth, pred)
         if pair[1] is None:
             return truth, None, False
-        pred = read_label_image(pair[1].path, self.pred)
+        pred = pred or _load(pair[1], self.pred, truth)
         if pred.pixels.shape == truth.pixels.shape:
             return truth, pred, False
         if not self.resize:
@@ -79,7 +94,10 @@ class PairReader:
             for file, values in zip(pair, found, strict=False):
                 with concerning(file and file.path):
                     counts.check_class_count(len(distinct(values)))
-        return CountedPair(found, truth.encoding, pred and pred.encoding, fingerprints.of_pixels(truth.pixels), resized)
+        doubts = ground_warning(pair[0].name, truth.ground, pred and pred.ground)
+        return CountedPair(
+            found, truth.encoding, pred and pred.encoding, fingerprints.of_pixels(truth.pixels), resized, doubts
+        )
 
     def class_maps(self, labelled: LabelledPair) -> tuple[Array, Array]:
         truth, pred, _ = self.read(labelled.pair)

@@ -59,7 +59,7 @@ def _conventions(result: MiouResult) -> str:
         parts.append(f"Out of the mean: {listed(excluded)}.")
     if absent := sum(each.iou is None for each in result.classes):
         parts.append(f"{counted(absent, 'class')} absent from both sides (n/a): not in the mean.")
-    return " ".join(parts)
+    return " ".join([*parts, *settings.get("notes", [])])
 
 
 def describe_confusion(error: Confusion | None, result: MiouResult) -> str:

@@ -1,0 +1,74 @@
+"""`iou inspect`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from iou_cli.commands.base import Command, documented_from
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.options.declare import PathLike
+from iou_cli.options.operations import InspectOptions
+from iou_cli.options.reading import ClassesOption, LabelsOption
+from iou_cli.options.running import Progress
+
+if TYPE_CHECKING:
+    from iou_cli.operations.inspection import InspectResult
+
+
+@documented_from(InspectOptions)
+def inspect_files(
+    path: PathLike,
+    *,
+    input_format: str | None = None,
+    box_format: str | None = None,
+    columns: str | None = None,
+    coordinates: str | None = None,
+    names: ClassesOption | None = None,
+    images: PathLike | None = None,
+    image_size: str | Sequence[int] | None = None,
+    encoding: str = "utf-8",
+    dataset: str | None = None,
+    truth_ids: str | None = None,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    ignore: LabelsOption | None = None,
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: float | None = None,
+    components: bool = False,
+    instance_axis: str | None = None,
+    max_pixels: int = MAX_PIXELS,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> "InspectResult":
+    """How one source is read, what it holds, and what was not used."""
+    options = InspectOptions(**locals())
+    from iou_cli.operations.inspection import inspect_source
+
+    return inspect_source(options)
+
+
+class InspectCommand(Command):
+    """How is this read? One source, without a score.
+
+    It reads the source as the other commands would, and lists its images, shapes and classes, what was seen but not
+    used, and any object that looks like a mistake.
+
+    \b
+    Examples:
+      iou inspect export/annotations.xml
+      iou inspect data.yaml --json
+      iou inspect labels/ --input-format yolo-pose
+
+    The formats are masks, FORMAT_NAMES.
+    """
+
+    name, options, function = "inspect", InspectOptions, staticmethod(inspect_files)
+    activity = "Reading"
+
+    def help(self) -> str:
+        from iou_cli.formats.registry import FORMATS
+
+        return super().help().replace("FORMAT_NAMES", ", ".join(sorted(FORMATS)))
+
+
+COMMAND = InspectCommand()

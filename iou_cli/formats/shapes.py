@@ -1,0 +1,123 @@
+"""The shapes that annotation tools draw. Each has a tight upright box, and an outline for painting."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from iou_cli.arrays import Array
+from iou_cli.errors import InputError, quoted
+from iou_cli.formats.objects import ShapeKind, Source
+from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.instances import from_labels
+from iou_cli.geometry.rle import Pieces, RowRuns
+from iou_cli.kernels.formulas import box_areas
+from iou_cli.limits import MAX_COORDINATE
+
+_ELLIPSE_CORNERS = 360
+
+
+class Drawn(NamedTuple):
+    kind: ShapeKind
+    corners: Sequence[float]
+    outline: Any  # in a form that `from_segmentation` takes; None where it has no area
+
+
+def as_numbers(*values: Any) -> list[float]:
+    """Numbers, or their text."""
+    try:
+        numbers = [float(value) for value in values]
+    except (TypeError, ValueError, OverflowError):
+        numbers = [math.nan]
+    if not all(abs(number) <= MAX_COORDINATE for number in numbers) or bool in map(type, values):
+        raise InputError(f"{quoted(list(values))} should all be finite numbers. Fix or remove the shape.")
+    return numbers
+
+
+def _points(points: Any) -> Array:
+    pairs = [as_numbers(*point) for point in points]
+    if not pairs or any(len(pair) != 2 for pair in pairs):
+        raise InputError("a shape needs points, each with an x and a y. Fix or remove it.")
+    return np.array(pairs)
+
+
+def polygon(points: Any, kind: ShapeKind = "polygon") -> Drawn:
+    vertices = _points(points)
+    return Drawn(kind, [*vertices.min(axis=0).tolist(), *vertices.max(axis=0).tolist()], [vertices.ravel().tolist()])
+
+
+def polyline(points: Any) -> Drawn:
+    return polygon(points, "line")._replace(outline=None)
+
+
+def rectangle(x1: Any, y1: Any, x2: Any, y2: Any, degrees: Any = 0, pivot: Sequence[float] | None = None) -> Drawn:
+    """Any two opposite corners. It turns clockwise on a screen, about `pivot` or else its centre."""
+    x1, y1, x2, y2, degrees = as_numbers(x1, y1, x2, y2, degrees)
+    vertices = np.array([[x1, y1], [x2, y1], [x2, y2], [x1, y2]])
+    if not degrees % 360:
+        return polygon(vertices.tolist(), "box")
+    return polygon(turned(vertices, np.array(degrees), np.array(pivot or vertices.mean(axis=0))).tolist(), "rotated")
+
+
+def turned(vertices: Array, degrees: Array, pivots: Array) -> Array:
+    """(..., points, 2) vertices, turned from the x axis toward the y axis. Quarter turns are exact."""
+    cosine, sine = (np.round(part(np.radians(degrees)), 15)[..., None] for part in (np.cos, np.sin))
+    x, y = np.moveaxis(vertices - pivots[..., None, :], -1, 0)
+    return np.stack([x * cosine - y * sine, x * sine + y * cosine], axis=-1) + pivots[..., None, :]
+
+
+def ellipse(cx: Any, cy: Any, rx: Any, ry: Any, degrees: Any = 0) -> Drawn:
+    cx, cy, rx, ry, degrees = as_numbers(cx, cy, rx, ry, degrees)
+    centre, angles = np.array([cx, cy]), np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
+    vertices = turned(centre + np.c_[rx * np.cos(angles), ry * np.sin(angles)], np.array(degrees), centre)
+    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    reach_x, reach_y = math.hypot(rx * cosine, ry * sine), math.hypot(rx * sine, ry * cosine)
+    return Drawn("ellipse", [cx - reach_x, cy - reach_y, cx + reach_x, cy + reach_y], [vertices.ravel().tolist()])
+
+
+def bitmap(pixels: Array, left: int = 0, top: int = 0) -> Drawn:
+    """A boolean patch whose top left pixel lies at (left, top) of the image."""
+    found = from_labels(pixels.astype(np.uint8)).or_blank()
+    corners = (found.boxes()[0] + [left, top, left, top]).tolist() if len(found.row) else [0, 0, 0, 0]
+    return Drawn("mask", corners, RowRuns(found.row + top, found.left + left, found.right + left))
+
+
+def merged(parts: Sequence[Drawn]) -> Drawn:
+    """One object that is drawn in several pieces."""
+    if len(parts) == 1:
+        return parts[0]
+    corners = np.array([part.corners for part in parts])
+    outlines = Pieces([part.outline for part in parts if part.outline is not None])
+    kind: ShapeKind = next((part.kind for part in parts if part.kind not in ("box", "line")), "polygon")
+    return Drawn(kind, [*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)], outlines if outlines.parts else None)
+
+
+def with_angles(source: Source, degrees: Array) -> Source:
+    """Each box turned about its centre."""
+    if not degrees.any():
+        return source
+    x1, y1, x2, y2 = source.objects.corners.T
+    quads = np.stack([x1, y1, x2, y1, x2, y2, x1, y2], axis=1).reshape(-1, 4, 2)
+    if abs(degrees).max() <= 2 * np.pi and "angle" in source.reading.fields:
+        source = source.warned(
+            f"{source.reading.name}: the angles were read as degrees, but all could be radians. If they are, convert "
+            "them."
+        )
+    return with_quads(source, turned(quads, degrees, quads.mean(axis=1)), degrees % 360 != 0)
+
+
+def with_quads(source: Source, quads: Array, is_turned: Array | None = None) -> Source:
+    """The rows as (N, 4, 2) corners, or only those that `is_turned`. Their boxes become the upright hulls."""
+    objects, hulls = source.objects, np.hstack([quads.min(axis=1), quads.max(axis=1)])
+    if is_turned is None:
+        is_turned = abs(quads - np.roll(quads, 1, axis=1)).min(axis=2).max(axis=1) > 0
+    boxes = Boxes(
+        np.where(is_turned[:, None], hulls, objects.corners), np.where(is_turned, box_areas(hulls), objects.boxes.areas)
+    )
+    outlines = objects.segmentations if source.reading.format == "coco" and objects.segmentations else None
+    return source.with_objects(
+        boxes=boxes,
+        segmentations=outlines or [[each] for each in quads.reshape(-1, 8).tolist()],
+        kinds=["rotated" if each else "box" for each in is_turned.tolist()],
+    )
