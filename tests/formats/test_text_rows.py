@@ -186,3 +186,11 @@ def test_coco_oddities(iou):
     assert "counts as a miss" in result["warnings"][0]
     truth["images"][0]["neg_category_ids"] = []
     assert "LVIS" in iou.warnings("ap", write("t.json", truth), found)
+
+
+@pytest.mark.parametrize("bad_line", [0, 1])
+def test_a_spreadsheets_error_is_no_comment(iou, bad_line):
+    lines = ["1,1,16,60,10,31,1,1,1", "2,1,16,60,10,31,1,1,1", "# a comment"]
+    lines[bad_line] = "#N/A" + lines[bad_line][1:]
+    ran = iou("nms", write("gt.txt", "\n".join(lines)))
+    assert ran.code == 2 and "#N/A" in ran.err and f"line {bad_line + 1}" in ran.err

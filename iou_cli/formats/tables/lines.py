@@ -12,6 +12,12 @@ from iou_cli.formats.tables.fields import Fields, find_fields
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _TITLE_LINES = 30
+# A spreadsheet's errors start with the same sign, and mark a row that is damaged.
+_COMMENT = re.compile(r"\s*#(?!N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
 
 
 class TableShape(NamedTuple):
@@ -71,7 +77,7 @@ class TextLines:
         return None
 
     def _find_first_row(self, filled: list[int]) -> FirstRow:
-        at = next((at for at in filled if not self.lines[at].startswith("#")), filled[0])
+        at = next((at for at in filled if not is_comment(self.lines[at])), filled[0])
         line = self.lines[at]
         delimiter = next((each for each in self._delimiters if len(_cells(line, each)) >= 4), self._delimiters[-1])
         cells = _cells(line, delimiter)

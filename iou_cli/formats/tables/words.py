@@ -17,6 +17,7 @@ from iou_cli.files.output import Content
 from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import ImageInfo, Label, Objects, Original, Reading, Source
 from iou_cli.formats.tables.cells import NumberReader, plain_number
+from iou_cli.formats.tables.lines import is_comment
 from iou_cli.limits import MAX_FRAMES
 
 
@@ -39,7 +40,8 @@ class WordRows(Original):
         return len(self.texts)
 
     def words(self, row: int) -> list[str]:
-        return [word.strip() for word in self.texts[row].strip().rstrip(self.delimiter).split(self.delimiter)]
+        words = self.texts[row].strip().rstrip(self.delimiter).split(self.delimiter)
+        return [word.strip(' \t"') for word in words]
 
     def locate(self, row: int) -> str:
         file = self.file_of[row]
@@ -130,7 +132,9 @@ def _lines_of(file: InputFile) -> list[str]:
 
 
 def _is_row(line: str) -> bool:
-    return line[0].isdigit() or (bool(line.strip(" \t\r\n,;")) and not line.lstrip().startswith(("#", "sep=")))
+    if line[0].isdigit():
+        return True
+    return bool(line.strip(" \t\r\n,;")) and not is_comment(line) and not line.startswith("sep=")
 
 
 class WordFormat(Format):
