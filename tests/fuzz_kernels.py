@@ -22,6 +22,7 @@ from iou_cli import kernels
 from iou_cli.formats.masks.png import parse_png
 from iou_cli.geometry.instances import from_stack
 from iou_cli.geometry.rle import Code, decode_masks
+from iou_cli.measure.curves import Curves, Ranking
 
 import png_writer
 from support import ROOT, blocky, random_boxes
@@ -105,11 +106,26 @@ def cases(rng):
     if rng.random() < 0.8:
         return
     records = [
-        {"image_id": n, "category_id": 1, "bbox": box, "score": 0.5}
+        {"id": n, "name": "a\\é", "bbox": box, "score": 0.5, "extra": {"a": [None, 1]}, "kept": [True]}
         for n, box in enumerate(random_boxes(rng, rng.integers(1, 4)).round(rng.integers(18)).tolist())
     ]
-    text = mutated(rng, json.dumps(records).encode(), b'0123456789-.eE" ,]}\0')[: rng.integers(1, 2000)]
-    yield "detections", lambda: kernels.scan_detections(text)
+    text = mutated(rng, json.dumps(records).encode(), b'0123456789-.eE" ,]}\0\\u[{')[: rng.integers(1, 2000)]
+    yield "records", lambda: scanned_records(text)
+    outline = json.dumps(rng.uniform(-9, 40, (rng.integers(1, 4), 2 * rng.integers(3, 60))).round(1).tolist()).encode()
+    outline = mutated(rng, outline, b"0123456789-.e ,[]") if rng.random() < 0.6 else outline
+    sizes = rng.integers(1, 40, (1, 2))
+    yield "polygons", lambda: kernels.fill_polygons(outline, np.array([0, len(outline)]), sizes, np.array([99]), 1e6)
+    fates, weights = rng.integers(3, size=(2, 50)), rng.integers(3, size=50)
+    hits, absorbed = ([np.flatnonzero(row == fate) for row in fates] for fate in (0, 1))
+    curves, truths = (
+        Curves(Ranking(np.r_[0, np.sort(rng.integers(50, size=3)), 50], hits, absorbed)),
+        rng.integers(1, 30, 4),
+    )
+    yield "curves", lambda: [curves.average_precision("coco", weights, weights, truths)]
+    shape, reach = rng.integers(1, [30, 200]), int(rng.integers(1, 9))
+    images = [np.ascontiguousarray(blocky(rng, 9, shape, rng.integers(1, 40)), np.uint8) for _ in range(2)]
+    tables = rng.integers(4, size=(2, 256), dtype=np.uint8)
+    yield "bands", lambda: kernels.byte_bands(*images, *tables, reach, 3)
     stack = np.stack([blocky(rng, 2, (12, 9), rng.integers(1, 14)) for _ in range(rng.integers(1, 9))])
     codes = [each["counts"].encode() for each in from_stack(stack).as_masks().as_coco()]
     codes[-1] = mutated(rng, codes[-1], range(40, 120)) if rng.random() < 0.7 else codes[-1]
@@ -123,6 +139,14 @@ def cases(rng):
     scores, threshold = rng.integers(9, size=len(boxes)), rng.random()
     yield "boxes", lambda: [iou_cli.nms(boxes, scores, threshold), iou_cli.box_iou(boxes[:9], boxes)]
     yield "pairs", lambda: sparse_pairs(boxes, boxes[::-1].copy(), threshold)
+
+
+def scanned_records(text):
+    kinds = {"id": "whole", "name": "cell", "bbox": "box", "score": "number", "extra": "skip", "kept": "raw"}
+    if not text.isascii() or not (columns := kernels.scan_records(text, kinds)):
+        return None
+    cells = [[str(values[code]) for code in codes] for values, codes in columns[:2]]
+    return [*cells, *columns[2:4], [bytes(each) for each in columns[5]]]
 
 
 def mask_measures(codes):
@@ -152,7 +176,7 @@ def fuzz(rounds, seed):
             compiled, twin = outcome(call, "compiled"), outcome(call, "numpy")
             tally[name, "refused" if compiled is None else "agreed"] += 1
             # The scanner may leave a valid file to the general reader, but never accept one that its twin refuses.
-            if compiled is None and (twin is None or name == "detections"):
+            if compiled is None and (twin is None or name == "records"):
                 continue
             if compiled is None or twin is None or not all(map(np.array_equal, compiled, twin)):
                 sys.exit(f"{name} differs from its twin in round {number} of seed {seed}")

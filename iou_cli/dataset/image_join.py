@@ -43,11 +43,10 @@ def join_images(first: Sequence[ImageInfo], second: Sequence[ImageInfo]) -> Imag
     elif (
         all(numbered)
         and named[1]
-        and any(stem_of(name) != own and stem_of(name).isdigit() for name, own in zip(shown[1], ids[1], strict=True))
+        and any(stem.isdigit() and stem != own for stem, own in zip(map(stem_of, shown[1]), ids[1], strict=True))
     ):
-        attempts["the number in the file's name"] = _match_numbers(
-            ids[0], [stem_of(name).rpartition("/")[2] for name in shown[1]]
-        )
+        in_names = [stem_of(name).rpartition("/")[2] for name in shown[1]]
+        attempts["the number in the file's name"] = _match_numbers(ids[0], in_names)
     by = max(attempts, key=lambda key: len(attempts[key]), default="file name")
     join = ImageJoin(attempts.get(by, {}), by)
     rivals = [key for key, partner in attempts.items() if len(partner) == len(join.partner) and partner != join.partner]
@@ -56,9 +55,9 @@ def join_images(first: Sequence[ImageInfo], second: Sequence[ImageInfo]) -> Imag
         join.warnings.append(
             f"Images were joined by {by}; joining them by {rivals[0]} would pair them differently.{remedy}"
         )
-    for ours, theirs in join.partner.items():
+    for ours, theirs in join.partner.items() if by == "file name" else ():
         a, b = (comparable(name).rpartition("/")[0] for name in (shown[0][ours], shown[1][theirs]))
-        if by == "file name" and not a.endswith(b) and not b.endswith(a):
+        if not a.endswith(b) and not b.endswith(a):
             join.warnings.append(
                 f"Images in different folders were joined by their names alone, such as {shown[1][theirs]} "
                 f"and {shown[0][ours]}."
@@ -69,7 +68,7 @@ def join_images(first: Sequence[ImageInfo], second: Sequence[ImageInfo]) -> Imag
 
 def _match_numbers(ours: list[str], theirs: list[str]) -> dict[int, int]:
     def key(text: str) -> str:
-        return text if as_id(text) is None else str(as_id(text))
+        return text if (number := as_id(text)) is None else str(number)
 
     return match_unique(list(map(key, ours)), list(map(key, theirs)))
 

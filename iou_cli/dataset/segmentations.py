@@ -13,7 +13,8 @@ from iou_cli.errors import InputError, concerning, counted
 from iou_cli.files.json import parse_json
 from iou_cli.formats.objects import LEFT_OUT, Objects, Size, Source
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.rle import Code, FlatRuns, decode_masks, from_segmentation, require_image_size
+from iou_cli.geometry.masks import RunMasks
+from iou_cli.geometry.rle import Code, FlatRuns, decode_masks, decode_plain, from_segmentation, require_image_size
 from iou_cli.kernels.formulas import box_areas
 
 
@@ -26,19 +27,8 @@ def with_masks(source: Source, sizes: Sequence[Size]) -> Source:
                 with concerning(reading.locate(row)):
                     require_image_size(tuple(own), _shape_of(sizes[image]))
         return source
-    source, degenerate = require_outlines(source), []
-    codes = []
-    for row, (outline, image) in enumerate(zip(objects.segmentations or [], objects.image.tolist(), strict=True)):
-        try:
-            code, is_degenerate = encode_outline(
-                outline, sizes[image], bool(reading.normalised), objects.kinds is not None
-            )
-        except InputError as error:
-            raise InputError(f"{reading.locate(row)}: {error}") from None
-        codes.append(code)
-        if is_degenerate:
-            degenerate.append(row)
-    masks = decode_masks(codes, reading.locate)
+    source = require_outlines(source)
+    masks, degenerate = _decode_outlines(source, sizes)
     if len(degenerate) == len(masks) > 1 and not masks.areas.any():
         raise InputError(f"{reading.path}: every `segmentation` is empty. Use --type box.")
     if degenerate:
@@ -49,6 +39,30 @@ def with_masks(source: Source, sizes: Sequence[Size]) -> Source:
     if not reading.has_boxes or reading.normalised:
         source = source.with_objects(boxes=Boxes(masks.bounds), mask_areas=masks.areas)
     return source.warned(*run_order_warning(source, sizes)).with_objects(masks=masks, segmentations=None)
+
+
+def _decode_outlines(source: Source, sizes: Sequence[Size]) -> tuple[RunMasks, list[int]]:
+    """The masks, and the rows that have a polygon of under three points."""
+    objects, locate, in_fractions = source.objects, source.reading.locate, bool(source.reading.normalised)
+    outlines, parts = objects.segmentations or [], []
+    if set(map(type, outlines)) == {msgspec.Raw} and not in_fractions:
+        shapes = [_shape_of(size) if size and size is not LEFT_OUT and max(size) < 2**31 else (0, 0) for size in sizes]
+        parts = decode_plain(outlines, np.array(shapes, np.int64)[objects.image], locate)
+    is_left = np.ones(len(outlines), bool)
+    for rows, _ in parts:
+        is_left[rows] = False
+    left, codes, degenerate = np.flatnonzero(is_left), [], []
+    for row, image in zip(left.tolist(), objects.image[left].tolist(), strict=True):
+        try:
+            code, is_degenerate = encode_outline(outlines[row], sizes[image], in_fractions, objects.kinds is not None)
+        except InputError as error:
+            raise InputError(f"{locate(row)}: {error}") from None
+        codes.append(code)
+        if is_degenerate:
+            degenerate.append(row)
+    parts.append((left, decode_masks(codes, lambda n: locate(left[n]))))
+    joined = RunMasks.join([masks for _, masks in parts if len(masks)])
+    return joined[np.argsort(np.concatenate([rows for rows, _ in parts]))], degenerate
 
 
 def require_outlines(source: Source) -> Source:

@@ -63,6 +63,12 @@ class Executor:
                 self.progress(len(results), len(items))
         return results
 
+    def both(self, first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+        """Two independent steps, at once if there are two workers."""
+        steps: list[Callable[[], Any]] = [first, second]
+        one, other = Executor(self.workers).map(lambda step: step(), steps)
+        return one, other
+
 
 def _split(items: Sequence[Item], workers: int, largest: int) -> list[Sequence[Item]]:
     size = max(1, min(largest, len(items) // (32 * max(workers, 1))))

@@ -41,8 +41,10 @@ def _explain(data: bytes, reason: str) -> str:
 def has_json_lines(data: bytes) -> bool:
     """Whether the first line closes a value, and the second opens another."""
     end = data.find(b"\n")
+    if end <= 0:
+        return False
     before, after = data[max(end - 80, 0) : end].rstrip(), data[end : end + 80].lstrip()
-    return end > 0 and before.endswith((b"]", b"}")) and after.startswith((b"[", b"{"))
+    return before.endswith((b"]", b"}")) and after.startswith((b"[", b"{"))
 
 
 def parse_json_lines(data: bytes, decoder: msgspec.json.Decoder[Any] | None = None) -> list[Any]:

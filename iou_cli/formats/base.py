@@ -1,6 +1,7 @@
 """The interface of a format, and the file that it is given."""
 
 import codecs
+import contextlib
 import os
 import re
 from abc import ABC, abstractmethod
@@ -138,6 +139,18 @@ class InputFile:
         utf8, by_line = self.utf8, self.is_json_lines
         with concerning(self.path):
             return parse_json_lines(utf8) if by_line else parse_json(utf8)
+
+    def json_as(self, decoder: msgspec.json.Decoder[Any]) -> Any:
+        """The file as the decoder's type, or None if it is not of that type. It is parsed once for each decoder."""
+        if decoder not in self._typed:
+            self._typed[decoder] = None
+            with concerning(self.path), contextlib.suppress(msgspec.ValidationError):
+                self._typed[decoder] = parse_json(self.utf8, decoder)
+        return self._typed[decoder]
+
+    @cached_property
+    def _typed(self) -> dict[object, Any]:
+        return {}
 
     @cached_property
     def json_keys(self) -> Collection[str]:

@@ -8,10 +8,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from iou_cli import kernels
 from iou_cli.arrays import Array, encode_as_met, whole_if_possible
 from iou_cli.errors import InputError, concerning, counted, quoted
-from iou_cli.files.json import json_bytes, parse_json
+from iou_cli.files.json import json_bytes
 from iou_cli.files.output import Content
 from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.json_records import JsonRecords, with_json_original
@@ -63,8 +62,8 @@ class Coco(Format):
 
     def read(self, file: InputFile) -> Source:
         has_catalogue, source = _has_catalogue(file), None
-        if not file.is_json_lines and "=" not in (file.rules.columns or ""):
-            source = _read_plain_truth(file) if has_catalogue else _read_plain_results(file)
+        if has_catalogue and "=" not in (file.rules.columns or ""):
+            source = _read_plain_truth(file)
         if source is not None:
             return with_json_original(source, file, JsonRecords())
         if has_catalogue and b'"segments_info"' in file.utf8:
@@ -108,27 +107,26 @@ class Coco(Format):
 
 
 def _has_catalogue(file: InputFile) -> bool:
+    if _plain_truth(file):
+        return True
     return "annotations" in file.json_keys and ("images" in file.json_keys or "categories" in file.json_keys)
 
 
-def _read_plain_results(file: InputFile) -> Source | None:
-    columns = kernels.scan_detections(file.utf8)
-    if columns is None:
-        return None
-    source = _from_columns(file.path, *columns[:3]).with_objects(scores=columns[3])
-    return source.with_reading(fields={**source.reading.fields, "score": "score"})
+def _plain_truth(file: InputFile) -> _Truth | None:
+    may_be = file.syntax == "json" and not file.is_json_lines and b'"category_id"' in file.utf8
+    return file.json_as(_TRUTH) if may_be else None
 
 
 def _read_plain_truth(file: InputFile) -> Source | None:
+    if (truth := _plain_truth(file)) is None:
+        return None
+    records = truth.annotations
     try:
-        with concerning(file.path):
-            truth = parse_json(file.utf8, _TRUTH)
-        records = truth.annotations
         images, labels, areas, crowd = (
             np.fromiter(map(attrgetter(name), records), kind, len(records))
             for name, kind in (("image_id", np.int64), ("category_id", np.int64), ("area", float), ("iscrowd", bool))
         )
-    except (msgspec.ValidationError, OverflowError):
+    except OverflowError:
         return None
     numbers = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), records)), np.float64, 4 * len(records))
     source = _from_columns(file.path, images, labels, numbers.reshape(-1, 4))

@@ -13,7 +13,7 @@ from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import ImageInfo, Original, Reading, Source, numbered
 from iou_cli.formats.tables.builder import TableBuilder
 from iou_cli.formats.tables.cells import as_name
-from iou_cli.formats.tables.fields import bare_fields, find_fields
+from iou_cli.formats.tables.fields import Fields, bare_fields, find_fields
 from iou_cli.formats.tables.json_blocks import (
     BARE_KEY,
     JsonBlock,
@@ -22,6 +22,7 @@ from iou_cli.formats.tables.json_blocks import (
     holds_boxes,
     with_corners_lifted,
 )
+from iou_cli.formats.tables.json_columns import scan_columns
 
 # Floats kept as written, so that 0.50 and 1e-3 pass through as they were.
 _VERBATIM = msgspec.json.Decoder(float_hook=msgspec.Raw)
@@ -46,6 +47,11 @@ class JsonRecords(Format):
         return with_corners_lifted(records)
 
     def read(self, file: InputFile) -> Source:
+        if self.name == "json" and (scanned := scan_columns(file)):
+            fields, columns, count = scanned
+            builder = TableBuilder(_reading(file, fields, self.name), fields, file.rules)
+            builder.add(columns, count)
+            return with_json_original(builder.finish(), file, self)
         source = self.read_document(
             file.json, file, "json-lines" if self.name == "json" and file.is_json_lines else self.name
         )
@@ -65,15 +71,19 @@ class JsonRecords(Format):
                     f"no box was found in records with the keys {listed(map(quoted, keys), 8)}. Name the corners "
                     "x1,y1,x2,y2 or x,y,w,h, give a `bbox`, or rename with --columns, as in x1=left_edge."
                 )
-        reading = Reading(
-            file.path, "coco-results" if fields and fields.is_coco else format_name, numbered(file.path, "record")
-        )
+        reading = _reading(file, fields, format_name)
         # Bare numbers need no warning of their layout, because the summary states it.
         layout = rules.box_format or self.default_layout or ("xyxy" if BARE_KEY in keys else None)
         builder = TableBuilder(reading, fields or bare_fields(4), replace(rules, box_format=layout))
         if fields:
             builder.add({at: [record.get(keys[at]) for record in records] for at in fields.watched}, len(records))
         return _with_empty_images(builder.finish(), blocks)
+
+
+def _reading(file: InputFile, fields: Fields | None, format_name: str) -> Reading:
+    return Reading(
+        file.path, "coco-results" if fields and fields.is_coco else format_name, numbered(file.path, "record")
+    )
 
 
 def with_json_original(source: Source, file: InputFile, dialect: JsonRecords) -> Source:

@@ -109,8 +109,9 @@ class Objects:
     @property
     def blank(self) -> Array:
         """The all-zero rows."""
-        corners = self.corners
-        return (corners[:, 2] == 0) & (corners[:, 3] == 0) & (corners[:, 0] == 0) & (corners[:, 1] == 0)
+        is_blank = self.corners[:, 2] == 0
+        is_blank[is_blank] = ~self.corners[is_blank].any(axis=1)
+        return is_blank
 
     @property
     def placeholders(self) -> Array:

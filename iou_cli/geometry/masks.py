@@ -40,6 +40,8 @@ class RunMasks(Geometry):
 
     @staticmethod
     def join(parts: "Sequence[RunMasks]") -> "RunMasks":
+        if len(parts) == 1:
+            return parts[0]
         none = np.empty(0, np.int32)
         return RunMasks(
             np.concatenate([np.empty((0, 2), np.int64), *(part.sizes for part in parts)]),
@@ -51,8 +53,14 @@ class RunMasks(Geometry):
     def __getitem__(self, rows: Array) -> "RunMasks":
         if np.array_equal(rows, np.arange(len(self))):
             return self
-        _, runs = expand_ranges(self.firsts[rows], self.firsts[rows + 1])
-        firsts = prefix_sums(self.firsts[rows + 1] - self.firsts[rows])
+        begins, stops = self.firsts[rows], self.firsts[rows + 1]
+        firsts = prefix_sums(stops - begins)
+        opens = np.append(True, begins[1:] != stops[:-1])[: len(rows)]
+        if 100 * opens.sum() < firsts[-1]:  # a few long stretches are quicker to copy whole
+            stretches = list(map(slice, begins[opens].tolist(), stops[np.roll(opens, -1)].tolist()))
+            starts, ends = (np.concatenate([edges[each] for each in stretches]) for edges in (self.starts, self.ends))
+            return RunMasks(self.sizes[rows], firsts, starts, ends)
+        _, runs = expand_ranges(begins, stops)
         return RunMasks(self.sizes[rows], firsts, self.starts[runs], self.ends[runs])
 
     def edges(self, row: int) -> Array:

@@ -23,7 +23,8 @@ class Pairs:
         return len(self.rows)
 
     def __getitem__(self, which: Array) -> "Pairs":
-        return Pairs(self.rows[which], self.columns[which], self.values[which])
+        positions = np.flatnonzero(which) if which.dtype == bool else which  # searched once, not three times
+        return Pairs(self.rows[positions], self.columns[positions], self.values[positions])
 
     def in_reading_order(self) -> "Pairs":
         return self[stable_order(self.rows * (int(self.columns.max(initial=0)) + 1) + self.columns)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from iou_cli import kernels
@@ -10,6 +11,7 @@ from iou_cli.arrays import Array, expand_ranges, prefix_sums
 from iou_cli.errors import InputError
 from iou_cli.geometry.instances import Instances
 from iou_cli.geometry.masks import RunMasks, checked_size, size_text
+from iou_cli.limits import MAX_RLE_PIXELS
 
 # Rasterising allocates for every step along the outline, wherever it lies.
 _MAX_OUTLINE = 2**22
@@ -113,11 +115,16 @@ def _from_rle(rle: dict[str, Any], image_size: tuple[int, int] | None) -> Code:
     require_image_size(size, image_size)
     if isinstance(counts, str):
         return Code(size, counts.encode())
-    if not isinstance(counts, list) or not all(type(count) is int and count >= 0 for count in counts):
+    if not isinstance(counts, list) or not set(map(type, counts)) <= {int} or min(counts, default=0) < 0:
         raise InputError("an RLE's counts must be a string, or a list of whole numbers that are not negative.")
     if sum(counts) != size[0] * size[1]:
         raise InputError(_wrong_length(sum(counts), size))
     return _compressed(size, counts)
+
+
+def _reach(longer_side: Any) -> Any:
+    """How far from the origin a vertex may lie."""
+    return 2 * longer_side + 1000
 
 
 def _checked_polygon(polygon: Any, size: tuple[int, int]) -> bool:
@@ -125,7 +132,7 @@ def _checked_polygon(polygon: Any, size: tuple[int, int]) -> bool:
         raise InputError("a polygon must be a flat list of x, y numbers.")
     if len(polygon) < 6:
         return False
-    reach = 2 * max(size) + 1000
+    reach = _reach(max(size))
     if not -reach <= min(polygon) <= max(polygon) <= reach or sum(polygon) != sum(polygon):
         raise InputError(f"a polygon's vertex is NaN or lies far outside its {size_text(size)} image. Fix it.")
     if len(polygon) * reach > _MAX_OUTLINE:
@@ -153,3 +160,38 @@ def decode_masks(codes: Sequence[Code], locate: Callable[[int], str]) -> RunMask
     if covered is None:
         raise InputError(f"{locate(row)}: the RLE's counts are damaged. Encode the mask again.")
     raise InputError(f"{locate(row)}: {_wrong_length(covered, codes[row].size)}")
+
+
+class _PlainRle(msgspec.Struct, gc=False):
+    size: tuple[int, int]
+    counts: str | list[int]
+
+
+_PLAIN_RLES = msgspec.json.Decoder(list[_PlainRle])
+
+
+def decode_plain(
+    texts: Sequence[msgspec.Raw], sizes: Array, locate: Callable[[int], str]
+) -> list[tuple[Array, RunMasks]]:
+    """In bulk, the segmentations that are usual and sound: their positions and their masks, in parts.
+
+    `sizes` has each one's (height, width), or zeros where that is unknown. `from_segmentation` deals with the others.
+    """
+    sizes = np.where((sizes.prod(axis=1, dtype=float) <= MAX_RLE_PIXELS)[:, None], sizes, 0)
+    bounds = prefix_sums(np.fromiter(map(len, texts), np.int64, len(texts)))
+    is_filled, firsts, starts, ends = kernels.fill_polygons(
+        b"".join(texts), bounds, sizes, _reach(sizes.max(axis=1)), _MAX_OUTLINE
+    )
+    filled, others = np.flatnonzero(is_filled), np.flatnonzero(~is_filled & (sizes[:, 0] > 0)).tolist()
+    parts = [(filled, RunMasks(sizes[filled], np.append(firsts[filled], len(starts)), starts, ends))]
+    try:
+        rles = _PLAIN_RLES.decode(b"[%b]" % b",".join([texts[row] for row in others]))
+    except msgspec.ValidationError:
+        return parts
+    codes = {
+        row: Code(rle.size, rle.counts.encode())
+        for row, rle, size in zip(others, rles, sizes[others].tolist(), strict=True)
+        if isinstance(rle.counts, str) and rle.size == tuple(size)
+    }
+    rows = np.array(list(codes), np.int64)
+    return [*parts, (rows, decode_masks(list(codes.values()), lambda n: locate(rows[n])))]

@@ -10,17 +10,20 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # the twins give the compiled functions their types
+    from iou_cli.kernels.bands import byte_bands as byte_bands
     from iou_cli.kernels.boxes import fill_iou as fill_iou
     from iou_cli.kernels.boxes import overlapping_pairs as overlapping_pairs
     from iou_cli.kernels.boxes import suppress as suppress
     from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
-    from iou_cli.kernels.detections import scan_detections as scan_detections
+    from iou_cli.kernels.curves import sample_curves as sample_curves
     from iou_cli.kernels.masks import decode_runs as decode_runs
     from iou_cli.kernels.masks import encode_runs as encode_runs
     from iou_cli.kernels.masks import shared_pixels as shared_pixels
     from iou_cli.kernels.masks import summarise_runs as summarise_runs
     from iou_cli.kernels.matching import match as match
     from iou_cli.kernels.png import png_samples as png_samples
+    from iou_cli.kernels.polygons import fill_polygons as fill_polygons
+    from iou_cli.kernels.records import scan_records as scan_records
 
 _HOMES = {
     "png_samples": "png",
@@ -33,7 +36,10 @@ _HOMES = {
     "summarise_runs": "masks",
     "shared_pixels": "masks",
     "match": "matching",
-    "scan_detections": "detections",
+    "sample_curves": "curves",
+    "scan_records": "records",
+    "fill_polygons": "polygons",
+    "byte_bands": "bands",
 }
 
 

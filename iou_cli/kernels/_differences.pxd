@@ -7,3 +7,4 @@ cdef extern from "_differences.h" nogil:
     uint64_t chunk_differences(const uint8_t* a, const uint8_t* b)
     Marked* keep_marked(Marked* end, uint64_t bits, Py_ssize_t start)
     Py_ssize_t list_positions(Marked* first, Marked* end, uint32_t* positions, Py_ssize_t most)
+    uint32_t lowest_bit(uint64_t bits)

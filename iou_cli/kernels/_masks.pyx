@@ -2,8 +2,10 @@
 """Loops over the runs of masks. `masks.py` describes the arguments."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.stdlib cimport free, realloc
+from libc.stdlib cimport free
 from libc.string cimport memset
+
+from iou_cli.kernels._buffers cimport Buffer, reserve
 
 import numpy as np
 
@@ -13,19 +15,6 @@ ctypedef fused Pixel:
 
 ctypedef struct Entry:
     int64_t start, end, owner
-
-ctypedef struct Buffer:
-    void* data
-    size_t size
-
-
-cdef inline bint reserve(Buffer* buffer, size_t size) noexcept nogil:
-    if size <= buffer.size:
-        return True
-    cdef void* grown = realloc(buffer.data, 2 * size)
-    if grown:
-        buffer.data, buffer.size = grown, 2 * size
-    return grown != NULL
 
 
 def summarise_runs(const int64_t[::1] firsts, const Pixel[::1] starts, const Pixel[::1] ends, const int64_t[:] heights):

@@ -1,47 +1,39 @@
 """The bands of Boundary IoU (Cheng et al. 2021), for all classes at once."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from iou_cli import kernels
 from iou_cli.arrays import Array
+from iou_cli.kernels.bands import bands
 from iou_cli.measure.counts import PairCounts, count_pairs
+from iou_cli.measure.pixels import relabel, replacement_table
 
 DIAGONAL_SHARE = 0.02
+
+
+class StoredImage(NamedTuple):
+    """A label image, the values that occur in it, and the position of each one's class."""
+
+    pixels: Array
+    values: Array
+    classes: Array
 
 
 def band_width(shape: tuple[int, ...]) -> int:
     return max(1, round(DIAGONAL_SHARE * math.hypot(*shape)))
 
 
-def interior(labels: Array, reach: int) -> Array:
-    """Where a pixel survives `reach` 3x3 erosions of its own class: its whole square window holds one label.
-
-    Running counts of label changes answer that in time that does not depend on `reach`.
-    """
-    height, width = labels.shape
-    side = 2 * reach + 1
-    inside = np.zeros(labels.shape, bool)
-    if side > min(height, width):
-        return inside
-    # The counts may wrap around, as long as the changes within one window cannot.
-    counter = np.min_scalar_type(side)
-    changes = np.zeros(labels.shape, counter)
-    np.cumsum(labels[:, 1:] != labels[:, :-1], axis=1, dtype=counter, out=changes[:, 1:])
-    even_row = changes[:, side - 1 :] == changes[:, : width - side + 1]
-    centre = labels[:, reach : width - reach]
-    breaks = np.zeros(centre.shape, counter)
-    np.cumsum((centre[1:] != centre[:-1]) | ~even_row[1:], axis=0, dtype=counter, out=breaks[1:])
-    top = slice(height - side + 1)
-    inside[reach : height - reach, reach : width - reach] = even_row[top] & (breaks[side - 1 :] == breaks[top])
-    return inside
-
-
-def count_band_pairs(truth: Array, pred: Array, void: int) -> PairCounts:
+def count_band_pairs(truth: StoredImage, pred: StoredImage, void: int) -> PairCounts:
     """Pair counts of the two bands of class positions; a pixel outside a band is `void` on that side.
 
     Where the truth is `void` the prediction is too, so nothing predicted there can change the score.
     """
-    reach = band_width(truth.shape)
-    pred = np.where(truth == void, truth, pred)
-    return count_pairs(*(np.where(interior(side, reach), side.dtype.type(void), side) for side in (truth, pred)))
+    reach = band_width(truth.pixels.shape)
+    if reach < 2**15 and all(each.pixels.dtype == each.classes.dtype == np.uint8 for each in (truth, pred)):
+        true, found = (np.ascontiguousarray(each.pixels) for each in (truth, pred))
+        true_classes, found_classes = (replacement_table(*each) for each in (truth, pred))
+        return count_pairs(*kernels.byte_bands(true, found, true_classes, found_classes, reach, void))
+    return count_pairs(*bands(relabel(*truth), relabel(*pred), reach, void))

@@ -53,8 +53,8 @@ class Matcher:
     ) -> None:
         self.optional = optional
         order = stable_order(found.image)
-        order = order[falling_order(scores[order])]
-        self.order = order[stable_order(found.label[order])]
+        self.by_score = order[falling_order(scores[order])]
+        self.order = self.by_score[stable_order(found.label[self.by_score])]
         self.class_bounds = prefix_sums(np.bincount(found.label, minlength=classes))
         groups = (found.image * classes + found.label)[self.order]
         self.rank = rank_in_group(groups)
@@ -76,6 +76,9 @@ class Matcher:
 
     def match(self, threshold: float, ignored: Array) -> Pairs:
         """The matches, with positions in the ranking for rows, rising."""
+        return self.links[self._chosen_links(threshold, ignored)]
+
+    def _chosen_links(self, threshold: float, ignored: Array) -> Array:
         chosen = kernels.match(
             self._bounds,
             self.links.columns,
@@ -85,12 +88,14 @@ class Matcher:
             ignored.view(np.uint8),
             self.optional.view(np.uint8),
         )
-        return self.links[chosen[chosen >= 0]]
+        return chosen[chosen >= 0]
 
     def ranking(self, thresholds: Sequence[float], ignored: Array) -> Ranking:
-        matches = [self.match(threshold, ignored) for threshold in thresholds]
-        return Ranking(
-            self.class_bounds,
-            [each.rows[~ignored[each.columns]] for each in matches],
-            [each.rows[ignored[each.columns]] for each in matches],
-        )
+        is_absorbing, rows = ignored[self.links.columns], self.links.rows
+        hits, absorbed = [], []
+        for threshold in thresholds:
+            chosen = self._chosen_links(threshold, ignored)
+            is_absorbed = is_absorbing[chosen]
+            hits.append(rows[chosen[~is_absorbed]])
+            absorbed.append(rows[chosen[is_absorbed]])
+        return Ranking(self.class_bounds, hits, absorbed)

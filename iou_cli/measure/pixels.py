@@ -44,11 +44,16 @@ def resize_nearest(pixels: Array, shape: tuple[int, ...]) -> Array:
 def relabel(pixels: Array, values: Array, replacements: Array) -> Array:
     """`pixels` with each of `values`, which must include all that occur, replaced."""
     if pixels.dtype.itemsize <= 2:
-        table = np.zeros(1 << (8 * pixels.dtype.itemsize), replacements.dtype)
-        table[values] = replacements
-        return table[pixels]
+        return replacement_table(pixels, values, replacements)[pixels]
     order = np.argsort(values)
     return replacements[order][np.searchsorted(values[order], pixels)]
+
+
+def replacement_table(pixels: Array, values: Array, replacements: Array) -> Array:
+    """An entry for every value that pixels of this type can have."""
+    table = np.zeros(1 << (8 * pixels.dtype.itemsize), replacements.dtype)
+    table[values] = replacements
+    return table
 
 
 def colour_ids(rgb: Array) -> Array:

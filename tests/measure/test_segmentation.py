@@ -8,7 +8,8 @@ from PIL import Image
 from sklearn import metrics
 
 from iou_cli import InputError, MeanIoU, mean_iou
-from iou_cli.measure import boundary, counts
+from iou_cli.kernels.bands import interior
+from iou_cli.measure import counts
 from iou_cli.measure.pixels import resize_nearest
 
 import reference
@@ -111,13 +112,13 @@ def test_pair_counts_equal_sklearn(both_kernels, monkeypatch, dtype, cell):
 def test_the_band_equals_repeated_erosion(seed, reach):
     rng = np.random.default_rng(seed)
     labels = blocky(rng, 3, rng.integers(1, 60, 2), rng.integers(1, 25))
-    assert np.array_equal(~boundary.interior(labels, reach), sum(reference.band(labels == k, reach) for k in range(3)))
+    assert np.array_equal(~interior(labels, reach), sum(reference.band(labels == k, reach) for k in range(3)))
 
 
 def test_the_bands_counters_may_wrap():
     labels = np.zeros((600, 600), np.uint8)
     labels[::2, :300:2] = labels[:290:2] = 1
-    assert np.array_equal(~boundary.interior(labels, 127), sum(reference.band(labels == k, 127) for k in range(2)))
+    assert np.array_equal(~interior(labels, 127), sum(reference.band(labels == k, 127) for k in range(2)))
 
 
 @pytest.mark.parametrize("shape", [(20, 30), (5, 5), (40, 90)])

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import Array, Codes
+from iou_cli.arrays import Array, Codes, starts_group
 from iou_cli.errors import InputError, quoted
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import NAMED_REMEDY, ImageInfo, Label, Objects, Reading, Source
@@ -19,8 +19,37 @@ from iou_cli.formats.tables.fields import Fields, plain
 from iou_cli.geometry.layouts import BARE_REMEDY
 
 _IMAGE_PARTS, _LABEL_PARTS = ("image", "image_id", "video", "split"), ("label", "label_id", "label_name")
-_NUMBER_PARTS = ("score", "area", "image_width", "image_height", "angle")
+NUMBER_PARTS = ("score", "area", "image_width", "image_height", "angle")
 _TOTALS = ("total", "totals", "sum", "grandtotal")
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """A column whose cell n is `values[codes[n]]`."""
+
+    values: list[Any]
+    codes: Array
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.values[self.codes[row]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+
+def _codes_of(codes: Codes, columns: list[Any], count: int) -> Array:
+    """Of each row's cells. A single column is its own keys, which saves a tuple for each row."""
+    if not columns or not isinstance(columns[0], Repeats):
+        keys = zip(*columns, strict=True) if columns else repeat((), count)
+        return codes.of(columns[0] if len(columns) == 1 else keys, count)
+    if len(columns) == 1:
+        return codes.of(columns[0].values)[columns[0].codes]
+    is_new = np.logical_or.reduce([starts_group(each.codes) for each in columns])
+    keys = zip(*(Repeats(each.values, each.codes[is_new]) for each in columns), strict=True)
+    return codes.of(keys)[np.cumsum(is_new) - 1]
 
 
 class TableBuilder:
@@ -45,15 +74,14 @@ class TableBuilder:
             self._blocks["box"].append(np.stack(numbers, axis=1))
         elif self.has_boxes:
             self._blocks["box"].append(self._read_lists(columns[parts["bbox"]], self._where(parts["bbox"])))
-        for part in parts.keys() & _NUMBER_PARTS:
+        for part in parts.keys() & NUMBER_PARTS:
             self._blocks[part].append(self._read_optional(part, columns[parts[part]]))
         for part in sorted(parts.keys() & ("crowd", "difficult")):
             self._blocks[part].append(read_flags(columns[parts[part]], self._where(parts[part])))
         for group, codes in self._codes.items():
             cells = [columns[parts[part]] for part in group if part in parts]
-            keys = zip(*cells, strict=True) if cells else repeat((), count)
-            try:  # a single column is its own keys, which saves a tuple for each row
-                self._blocks[group[0]].append(codes.of(cells[0] if len(cells) == 1 else keys, count))
+            try:
+                self._blocks[group[0]].append(_codes_of(codes, cells, count))
             except TypeError:
                 raise InputError(
                     f"{self.reading.path}: each {group[0]} must be one name or number, not a list."
@@ -78,6 +106,8 @@ class TableBuilder:
             return np.full(len(cells), np.nan)  # an `area` such as "north" is somebody's own field
 
     def _read_lists(self, cells: Sequence[Any], where: Where) -> Array:
+        if isinstance(cells, np.ndarray):  # read and checked already
+            return cells
         if "segmentation" in self.fields.parts and not all(cells) and (self.rules.with_masks or not any(cells)):
             self.has_boxes = False
             return np.empty((0, 4))
@@ -90,7 +120,8 @@ class TableBuilder:
         return self.numbers.read(list(chain.from_iterable(lists)), lambda index: where(index // 4)).reshape(-1, 4)
 
     def _column(self, part: str) -> Array | None:
-        return np.concatenate(self._blocks[part]) if self._blocks[part] else None
+        blocks = self._blocks[part]
+        return np.concatenate(blocks) if len(blocks) > 1 else blocks[0] if blocks else None
 
     def finish(self) -> Source:
         self.numbers.finish()

@@ -13,6 +13,7 @@ from iou_cli.files.csv import without_guard
 
 # 1,234 may be a thousand and more, or one and a bit. 0,234 and 12,5 cannot be thousands.
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}") for mark in ",."}
+_ID = re.compile(r"-?[0-9]{1,18}(\.0+)?")
 _WRAPPED = re.compile(r"(?:tensor|np\.\w+)\(([^(),]+)\)")
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "difficult"), True) | dict.fromkeys(
     ("0", "0.0", "-1", "false", "no", "", "none", "unspecified"), False
@@ -96,7 +97,7 @@ def as_name(cell: Any) -> str:
 
 def as_id(text: str) -> int | None:
     """`7`, `007` and pandas' `7.0` are all the id 7."""
-    return int(text.partition(".")[0]) if re.fullmatch(r"-?[0-9]{1,18}(\.0+)?", text) else None
+    return int(text.partition(".")[0]) if _ID.fullmatch(text) else None
 
 
 def image_size(width: Any, height: Any) -> tuple[int, int] | None:

@@ -66,7 +66,7 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         inputs.warnings += [warning for each in sources for warning in each.reading.instance_warnings]
     if inputs.unscored_classes:
         settings["classes_without_instances"] = list(inputs.unscored_classes)
-    result = _score(inputs, protocol, options.min_score, options.save_matches, settings, read)
+    result = _score(inputs, protocol, options, settings, read)
     for image in result.worst_images(GALLERY_IMAGES) if options.images else ():  # those that a report will show
         result.details.backdrop(image, 1)
     return replace(result, warnings=result.warnings + inputs.images.warnings)
@@ -103,11 +103,13 @@ def _thresholds(text: str) -> list[float]:
 
 
 def _score(
-    inputs: ApInputs, rules: Protocol, min_score: float | None, save: bool, settings: dict[str, Any], read: list[str]
+    inputs: ApInputs, rules: Protocol, options: ApOptions, settings: dict[str, Any], read: list[str]
 ) -> ApResult:
+    min_score = options.min_score
     truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
     coco, threshold = rules.name == "coco", rules.thresholds[rules.operating_position]
-    overlaps = inputs.overlaps(min(rules.thresholds[0], op.NEAR_MISS_IOU), crowds_by_share=coco)
+    executor, floor = Executor.of(options), min(rules.thresholds[0], op.NEAR_MISS_IOU)
+    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, crowds_by_share=coco), inputs.fingerprints)
     optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
     candidates, warnings = overlaps[overlaps.values >= lowest_overlap(rules.thresholds[0])], list(inputs.warnings)
     ranked_by = scores
@@ -118,9 +120,20 @@ def _score(
         warnings.append(_NO_SCORES + (" --min-score has no effect." if min_score is not None else ""))
     matcher = Matcher(truth, found, ranked_by, candidates, optional_truths, classes, coco, inputs.regions)
     confident = np.ones(len(found), bool) if scores is None or min_score is None else scores >= min_score
-    verdicts = op.judge(
-        matcher, truth, found, overlaps, threshold, math.inf if scores is None else rules.cap, confident
+    truths, cap = (
+        np.bincount(truth.label[~optional_truths], minlength=classes),
+        math.inf if scores is None else rules.cap,
     )
+
+    def at_the_operating_point() -> tuple[op.Verdicts, list[dict[str, Any]]]:
+        verdicts = op.judge(matcher, truth, found, overlaps, threshold, cap, confident)
+        return verdicts, best_f1_scores(verdicts, matcher, scores, truths)
+
+    precision, judged = executor.both(
+        lambda: None if scores is None else AveragePrecision(matcher, truth, found, rules, inputs.has_sizes),
+        at_the_operating_point,
+    )
+    verdicts, best = judged
     if over_cap := int(np.count_nonzero(verdicts.at_any_score == op.OVER_CAP)):
         warnings.append(
             f"{counted(over_cap, 'detection')} past the cap of {rules.cap} an image and class: not scored. "
@@ -129,11 +142,8 @@ def _score(
     warnings += label_warning(
         overlaps[~inputs.crowd[overlaps.columns]], truth.label, found.label, ranked_by, inputs.labels
     )
-    truths = np.bincount(truth.label[~optional_truths], minlength=classes)
-    precision = None if scores is None else AveragePrecision(matcher, truth, found, rules, inputs.has_sizes)
     if not truths.any():
         warnings.append(_NO_TRUTH)
-    best, prints = best_f1_scores(verdicts, matcher, scores, truths), inputs.fingerprints()
     (overall,) = tallies(verdicts, np.zeros_like(found.label), np.zeros_like(truth.label), 1)
     by_image = zip(tallies(verdicts, found.image, truth.image, len(prints)), inputs.image_names, prints, strict=True)
     figures: dict[str, Any] = precision.figures if precision else {"ap": None}
@@ -160,7 +170,7 @@ def _score(
         operating_point=OperatingPoint(iou=round(threshold, 10), min_score=min_score, **overall, **best[-1]),
         classes=by_class,
         images=[ImageAp(image=name, truth_fingerprint=own, **tally) for tally, name, own in by_image],
-        matches=precision.saved_matches() if precision and save else None,
+        matches=precision.saved_matches() if precision and options.save_matches else None,
         precision_curves=precision.precision_curves if precision else None,
         details=Details(inputs, verdicts),
         truth_fingerprint=fingerprints.of_data_set(prints),

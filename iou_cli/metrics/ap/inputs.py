@@ -16,6 +16,7 @@ from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.scored_images import scored_images
 from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_masks
 from iou_cli.dataset.splits import choose_images
+from iou_cli.execute import Executor
 from iou_cli.formats.objects import Objects, Source
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.masks import RunMasks
@@ -50,7 +51,8 @@ class ApInputs:
         notes: list[str] = []
         if options.type == "mask":
             counts = [own & has_an_area(each.objects) for each, own in zip(sources, counts, strict=True)]
-            sources = [with_masks(each, self.images.sizes(n)) for n, each in enumerate(sources)]
+            steps = [partial(with_masks, each, self.images.sizes(n)) for n, each in enumerate(sources)]
+            sources = list(Executor.of(options).both(*steps))
             stored_truth: Geometry = sources[0].objects.masks or RunMasks.join([])
         else:
             sources = [as_boxes(each, partial(self.images.sizes, n)) for n, each in enumerate(sources)]

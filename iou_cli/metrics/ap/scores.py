@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import Array, defined_mean, falling_order, optional, ratio
+from iou_cli.arrays import Array, defined_mean, optional, ratio
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.curves import RECALL_POINTS, Curves, Ranking
 from iou_cli.measure.matching import COCO_CAPS, SIZE_RANGES, Matcher, Members
@@ -33,17 +33,18 @@ class Protocol:
 class AveragePrecision:
     def __init__(self, matcher: Matcher, truth: Members, found: Members, protocol: Protocol, has_sizes: bool) -> None:
         self._matcher, self._truth, self._found, self._protocol = matcher, truth, found, protocol
-        self._weights = matcher.rank < protocol.cap
+        self._weights = (matcher.rank < protocol.cap).astype(np.int64)
         self._ranking = matcher.ranking(protocol.thresholds, matcher.optional)
         curves, truths = Curves(self._ranking), self._count(matcher.optional)
         self._by_class = curves.average_precision(protocol.name, self._weights, self._weights, truths)
-        sampled = curves.sampled(RECALL_POINTS["coco"], self._weights, self._weights, truths)
+        sampled = curves.sampled(RECALL_POINTS["coco"], self._weights, truths)
         self.precision_curves = sampled[protocol.operating_position]
         figures = {"ap": self._by_class}
         if protocol.name == "coco":
             figures |= {"ap50": self._at(0.5), "ap75": self._at(0.75)}
             figures |= {f"ar{cap}": curves.recall(matcher.rank < cap, truths) for cap in COCO_CAPS}
-            figures |= self._by_size() if has_sizes else {}
+            for name in SIZE_RANGES if has_sizes else ():
+                figures |= self._of_size(name)
         self.figures = {name: optional(defined_mean(values)) for name, values in figures.items()}
 
     def class_figures(self) -> list[dict[str, float | None]]:
@@ -59,20 +60,20 @@ class AveragePrecision:
     def _count(self, ignored: Array) -> Array:
         return np.bincount(self._truth.label[~ignored], minlength=len(self._matcher.class_bounds) - 1)
 
-    def _by_size(self) -> dict[str, Array]:
+    def _of_size(self, name: str) -> dict[str, Array]:
         """Truths of other sizes are ignored, and so are unmatched detections of other sizes."""
-        figures, truth_area, found_area = {}, self._truth.area, self._found.area[self._matcher.order]
-        for name, (low, high) in SIZE_RANGES.items():
-            ignored = self._matcher.optional | (truth_area < low) | (truth_area > high)
-            curves, truths = Curves(self._matcher.ranking(self._protocol.thresholds, ignored)), self._count(ignored)
-            misses = self._weights & (found_area >= low) & (found_area <= high)
-            figures[f"ap_{name}"] = curves.average_precision("coco", self._weights, misses, truths)
-            figures[f"ar_{name}"] = curves.recall(self._weights, truths)
-        return figures
+        (low, high), truth_area, found_area = SIZE_RANGES[name], self._truth.area, self._found.area
+        ignored = self._matcher.optional | (truth_area < low) | (truth_area > high)
+        curves, truths = Curves(self._matcher.ranking(self._protocol.thresholds, ignored)), self._count(ignored)
+        misses = self._weights * ((found_area >= low) & (found_area <= high))[self._matcher.order]
+        return {
+            f"ap_{name}": curves.average_precision("coco", self._weights, misses, truths),
+            f"ar_{name}": curves.recall(self._weights, truths),
+        }
 
     def saved_matches(self) -> SavedMatches:
         """Without the detections over the cap, which never count."""
-        counts, ranking, required = self._weights, self._ranking, ~self._matcher.optional
+        counts, ranking, required = self._weights > 0, self._ranking, ~self._matcher.optional
         before = np.append(0, np.cumsum(counts))
         kept = Ranking(
             before[ranking.class_bounds],
@@ -108,9 +109,7 @@ def best_f1_scores(verdicts: Verdicts, matcher: Matcher, scores: Array | None, t
         return [{"best_f1": None, "best_f1_score": None}] * (len(truths) + 1)
     is_hit = verdicts.at_any_score == op.TP
     counts = is_hit | (verdicts.at_any_score == op.BACKGROUND)
-    overall = np.flatnonzero(counts)
-    groups = [rows[counts[rows]] for rows in np.split(matcher.order, matcher.class_bounds[1:-1])]
-    groups.append(overall[falling_order(scores[overall])])
+    groups = [rows[counts[rows]] for rows in (*np.split(matcher.order, matcher.class_bounds[1:-1]), matcher.by_score)]
     totals = [*truths.tolist(), int(truths.sum())]
     best = (op.best_f1(scores[rows], is_hit[rows], n) or (None, None) for rows, n in zip(groups, totals, strict=True))
     return [{"best_f1": f1, "best_f1_score": score} for f1, score in best]

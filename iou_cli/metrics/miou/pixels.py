@@ -19,7 +19,7 @@ from iou_cli.labels.rules import Encoding
 from iou_cli.labels.semantic import Labelled
 from iou_cli.limits import MAX_CLASSES
 from iou_cli.measure import counts, fingerprints
-from iou_cli.measure.boundary import count_band_pairs
+from iou_cli.measure.boundary import StoredImage, count_band_pairs
 from iou_cli.measure.counts import CountTable, PairCounts
 from iou_cli.measure.pixels import relabel, resize_nearest
 from iou_cli.measure.segmentation import count_by_image
@@ -99,16 +99,16 @@ class PairReader:
             found, truth.encoding, pred and pred.encoding, fingerprints.of_pixels(truth.pixels), resized, doubts
         )
 
-    def class_maps(self, labelled: LabelledPair) -> tuple[Array, Array]:
+    def stored_images(self, labelled: LabelledPair) -> tuple[StoredImage, StoredImage]:
         truth, pred, _ = self.read(labelled.pair)
         kind = np.min_scalar_type(labelled.classes)
-        true = relabel(truth.pixels, labelled.stored.truth, labelled.positions.truth.astype(kind))
+        true = StoredImage(truth.pixels, labelled.stored.truth, labelled.positions.truth.astype(kind))
         if pred is None:
-            return true, np.full_like(true, labelled.classes)
-        return true, relabel(pred.pixels, labelled.stored.pred, labelled.positions.pred.astype(kind))
+            return true, true._replace(classes=np.full_like(true.classes, labelled.classes))
+        return true, StoredImage(pred.pixels, labelled.stored.pred, labelled.positions.pred.astype(kind))
 
     def count_bands(self, labelled: LabelledPair) -> PairCounts:
-        return count_band_pairs(*self.class_maps(labelled), void=labelled.classes)
+        return count_band_pairs(*self.stored_images(labelled), void=labelled.classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ class ClassMaps:
 
     def thumbnails(self, image: int, longest_side: int) -> tuple[Array, Array, Array | None]:
         """The truth, the prediction and the photograph, at one size."""
-        truth, pred = self.reader.class_maps(self.of_image(image))
+        truth, pred = (relabel(*each) for each in self.reader.stored_images(self.of_image(image)))
         scale = min(1.0, longest_side / max(truth.shape))
         height, width = (max(1, round(side * scale)) for side in truth.shape)
         photo = shrunk(self.photos[image], (width, height)) if image in self.photos else None

@@ -8,6 +8,8 @@ from iou_cli import kernels
 
 RECORD = '{"image_id": 1, "category_id": 2, "bbox": [%s, 1, 2, 3], "score": 0.5}'
 
+KINDS = {"image_id": "whole", "category_id": "whole", "bbox": "box", "score": "number"}
+
 pytestmark = pytest.mark.usefixtures("both_kernels")
 
 
@@ -18,15 +20,33 @@ def test_numbers_round_as_python_rounds_them():
     # Nineteen digits of the point midway between two doubles: the cases that rounding twice gets wrong.
     texts += [f"{(Decimal(v) + Decimal(np.nextafter(v, 1e9))) / 2:.16f}" for v in rng.uniform(100, 999, 6000)]
     texts += ["0", "-0.0", "1E5", "1e-320", "9007199254740993", "0.1" + "0" * 40, "1" + "0" * 18]
-    boxes = kernels.scan_detections(f"[{','.join(RECORD % text for text in texts)}]".encode())[2]
+    boxes = kernels.scan_records(f"[{','.join(RECORD % text for text in texts)}]".encode(), KINDS)[2]
     assert boxes[:, 0].tolist() == [float(text) for text in texts]
 
 
 @pytest.mark.parametrize("style", [{"indent": "\t"}, {"separators": (",", ":")}, {"sort_keys": True}])
-def test_any_spacing_and_order(style):
-    records = [{"image_id": n, "category_id": 0, "bbox": [1, 2, 3, 4], "score": 1} for n in range(9)]
-    images, labels, boxes, scores = kernels.scan_detections(json.dumps(records, **style).encode())
-    assert np.c_[images, labels, boxes, scores].tolist() == [[n, 0, 1, 2, 3, 4, 1] for n in range(9)]
+def test_any_spacing_order_and_extra_keys(style):
+    extra = {"a": [1.5, {}, [], None, True, False], 'é\\"\n': "\\"}
+    records = [
+        {"name": f"\\é{n // 2}", "id": 7 - n % 3, "bbox": [n, 2, 3, 4], "score": n, "extra": extra, "kept": [extra, n]}
+        for n in range(9)
+    ]
+    text = json.dumps(records, **style)
+    kinds = {"name": "cell", "id": "whole", "bbox": "box", "score": "number", "extra": "skip", "kept": "raw"}
+    keys = list(json.loads(text)[0])
+    columns = dict(zip(keys, kernels.scan_records(text.encode(), {key: kinds[key] for key in keys}), strict=True))
+    for key in ("name", "id"):
+        values, codes = columns[key]
+        assert [values[code] for code in codes] == [record[key] for record in records]
+    assert np.c_[columns["bbox"], columns["score"]].tolist() == [[n, 2, 3, 4, n] for n in range(9)]
+    assert [json.loads(bytes(each)) for each in columns["kept"]] == [record["kept"] for record in records]
+
+
+@pytest.mark.parametrize(
+    "value", ["[1,]", "{1:2}", '{"a":1]', '"\\x"', '"\\u12"', '"\t"', "tru", "NaN", "[" * 5000, ""]
+)
+def test_a_skipped_value_must_still_be_json(value):
+    assert kernels.scan_records(f'[{{"a": {value}}}]'.encode(), {"a": "skip"}) is None
 
 
 @pytest.mark.parametrize(
@@ -45,4 +65,4 @@ def test_any_spacing_and_order(style):
     ],
 )
 def test_anything_else_is_left_to_the_general_reader(text):
-    assert kernels.scan_detections(text.encode()) is None
+    assert kernels.scan_records(text.encode(), KINDS) is None

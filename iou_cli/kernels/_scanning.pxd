@@ -1,30 +1,20 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Plain COCO box results into arrays, without a Python object for each number.
-
-Every scanner takes a position and returns the next, or NULL once anything is unexpected; given NULL it returns NULL.
-None can pass the NUL that ends a bytes object.
-"""
+# cython: language_level=3, cdivision=True
+# Pieces of JSON. Every scanner takes a position and returns the next, or NULL once anything is unexpected; given NULL
+# it returns NULL. None can pass the NUL that ends a bytes object.
 
 from libc.float cimport LDBL_MANT_DIG
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport strtod
 
-import numpy as np
-
 ctypedef const char* Text
 
-cdef enum:
-    IMAGE = 1
-    LABEL = 2
-    BOX = 4
-    SCORE = 8
-    EXACT_POWERS = 23
-    SHORTEST_RECORD = 56
-
-cdef double[EXACT_POWERS] POWERS_OF_TEN
-for exponent in range(EXACT_POWERS):
-    POWERS_OF_TEN[exponent] = float(int("1" + "0" * exponent))
+cdef extern from *:
+    """
+    static const double POWERS_OF_TEN[] = {
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    """
+    const double* POWERS_OF_TEN
 
 
 cdef inline Text blanks(Text at) noexcept nogil:
@@ -39,6 +29,10 @@ cdef inline Text literal(Text at, Text expected) noexcept nogil:
         at = at + 1 if at[0] == expected[0] else NULL
         expected += 1
     return at
+
+
+cdef inline Text comma(Text at) noexcept nogil:
+    return literal(at, b",")
 
 
 cdef inline Text digits(Text at, uint64_t* value) noexcept nogil:
@@ -84,7 +78,7 @@ cdef inline Text number(Text start, double* out) noexcept nogil:
     if at[0] == c'e' or at[0] == c'E':
         at = digits(at + 1 + (at[1] == c'-' or at[1] == c'+'), &unused)
     elif length + decimals <= 15:  # both operands are exact, so the one division rounds correctly
-        out[0] = value / POWERS_OF_TEN[decimals] * (-1 if start[0] == c'-' else 1)
+        out[0] = <double><int64_t>value / POWERS_OF_TEN[decimals] * (-1 if start[0] == c'-' else 1)
         return at
     elif length + decimals <= 19 and (LDBL_MANT_DIG == 64 or LDBL_MANT_DIG == 113):
         # Rounding twice can only go wrong where the wide quotient lies midway between two doubles.
@@ -96,43 +90,3 @@ cdef inline Text number(Text start, double* out) noexcept nogil:
             return at
     out[0] = strtod(start, &end)
     return at if end == at and isfinite(out[0]) else NULL
-
-
-cdef inline Text record(Text at, int64_t* image, int64_t* label, double* box, double* score) noexcept nogil:
-    cdef int seen = 0, field, corner
-    for field in range(4):
-        at = blanks(literal(at, b"," if field else b"{"))
-        if not at or at[0] != c'"':
-            return NULL
-        if at[1] == c'i':
-            at = whole_number(literal(literal(at, b'"image_id"'), b":"), image)
-            seen |= IMAGE
-        elif at[1] == c'c':
-            at = whole_number(literal(literal(at, b'"category_id"'), b":"), label)
-            seen |= LABEL
-        elif at[1] == c's':
-            at = number(literal(literal(at, b'"score"'), b":"), score)
-            seen |= SCORE
-        else:
-            at = literal(literal(at, b'"bbox"'), b":")
-            for corner in range(4):
-                at = number(literal(at, b"," if corner else b"["), box + corner)
-            at = literal(at, b"]")
-            seen |= BOX
-    return literal(at, b"}") if seen == IMAGE | LABEL | BOX | SCORE else NULL
-
-
-def scan_detections(bytes data):
-    cdef Text start = data, at = start
-    # Pages that are never written cost no memory, so the arrays can be as long as the text allows.
-    cdef Py_ssize_t room = len(data) // SHORTEST_RECORD + 1, count = 0
-    arrays = np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, 4)), np.empty(room)
-    cdef int64_t[::1] images = arrays[0], labels = arrays[1]
-    cdef double[:, ::1] boxes = arrays[2]
-    cdef double[::1] scores = arrays[3]
-    with nogil:
-        while at and count < room and (not count or blanks(at)[0] == c','):
-            at = record(literal(at, b"," if count else b"["), &images[count], &labels[count], &boxes[count, 0], &scores[count])
-            count += 1
-        at = blanks(literal(at, b"]"))
-    return tuple([array[:count] for array in arrays]) if at == start + len(data) else None
