@@ -3,6 +3,7 @@
 Each imports only what it needs, because the whole process is timed. The array functions time themselves.
 """
 
+import importlib
 import json
 import os
 import sys
@@ -61,15 +62,30 @@ def csv_reader(path):
         return len(list(csv.reader(file))) - 1
 
 
-def ultrafast(truth, results):
-    from ultrafast_pycocotools import COCO, COCOeval
-
-    coco = COCO(truth)
-    run = COCOeval(coco, coco.loadRes(results), "bbox")
+def coco_ap(library, truth, results, kind):
+    module = importlib.import_module(library)
+    coco = module.COCO(truth)
+    run = module.COCOeval(coco, coco.loadRes(results), kind)
     run.evaluate()
     run.accumulate()
     run.summarize()
     return [float(value) for value in run.stats[:12]]
+
+
+def inflate(*folders):
+    """The least that any reader of these PNGs must do."""
+    import deflate
+
+    def size_inflated(path):
+        with open(path, "rb") as file:
+            data, at, stream = file.read(), 8, b""
+        while at < len(data):
+            length = int.from_bytes(data[at : at + 4])
+            stream += data[at + 8 : at + 8 + length] if data[at + 4 : at + 8] == b"IDAT" else b""
+            at += length + 12
+        return len(deflate.zlib_decompress(stream, (3 * int.from_bytes(data[16:20]) + 1) * int.from_bytes(data[20:24])))
+
+    return sum(on_threads(lambda folder: sum(map(size_inflated, pngs(folder))), folders))
 
 
 def best_time(function):

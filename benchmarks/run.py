@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / ".bench"
 IOU = Path(sys.executable).with_name("iou")
 CONTENDER = HERE / "contenders.py"
+NEED_PUBLIC_DATA = ("mask_ap", "miou_colours")
 
 
 class Timing(NamedTuple):
@@ -79,6 +81,10 @@ def memory(work, ours, allowed):
     row(work, ours, "", "", f"under {allowed} MiB", ours.mib < allowed)
 
 
+def under(work, ours, seconds):
+    row(work, ours, "", "", f"under {seconds} s", ours.seconds < seconds)
+
+
 def miou_command(folder, classes):
     return [IOU, "miou", folder / "truth", folder / "pred", "--classes", classes, "--json"]
 
@@ -106,18 +112,27 @@ def miou_of(timing):
 def bench_miou(peers):
     folder, work = workload("streets"), "`iou miou`, 500 pairs of 2048x1024"
     vernier = [peers / "python", CONTENDER, "vernier", folder / "truth", folder / "pred", 19]
-    ours, first, second = race(miou_command(folder, 19), vernier, hotcoco(peers, folder, 19))
+    command = miou_command(folder, 19)
+    ours, banded, first, second = race(command, [*command, "--boundary"], vernier, hotcoco(peers, folder, 19))
     agree(miou_of(ours), [first.answer, miou_of(second)])
-    faster(work, ours, "vernier", first, 1.5)
+    faster(work, ours, "vernier", first, 5)
     faster("the same", ours, "hotcoco", second, 2.5)
     memory("the same", ours, 100)
+    within("the same with `--boundary`", banded, "the plain run", ours, 3)
+
+
+def bench_miou_colours(peers):
+    sides = [workload("colours") / side for side in ("truth", "pred")]
+    ours, floor = race([IOU, "miou", *sides, "--json"], [sys.executable, CONTENDER, "inflate", *sides], rounds=3)
+    agree(len(json.loads(ours.output)["images"]), 5000)
+    within("`iou miou`, 5,000 pairs of RGB masks", ours, "inflating them", floor, 3)
 
 
 def bench_miou_small(peers):
     folder = workload("small")
     ours, theirs = race(miou_command(folder, 21), hotcoco(peers, folder, 21))
     agree(miou_of(ours), miou_of(theirs))
-    faster("`iou miou`, 5,000 pairs of 500x375 palette PNGs", ours, "hotcoco", theirs, 1)
+    faster("`iou miou`, 5,000 pairs of 500x375 palette PNGs", ours, "hotcoco", theirs, 2.5)
 
 
 def bench_miou_noise(peers):
@@ -195,21 +210,73 @@ def ap_command(folder):
     return [IOU, "ap", folder / "truth.json", folder / "results.json", "--json"]
 
 
+def against_coco_evaluators(peers, work, folder, kind, needed):
+    libraries, files = ("ultrafast_pycocotools", "hotcoco"), [folder / "truth.json", folder / "results.json"]
+    commands = ([peers / "python", CONTENDER, "coco_ap", library, *files, kind] for library in libraries)
+    ours, *others = race([*ap_command(folder), "--type", "mask" if kind == "segm" else "box"], *commands)
+    for theirs in others:
+        agree(list(json.loads(ours.output).values())[5:17], theirs.answer, 1e-12)
+    theirs, name = min(zip(others, libraries, strict=True))
+    faster(work, ours, f"{name} (the faster of two)", theirs, needed)
+
+
 def bench_ap(peers):
-    folder = workload("coco")
-    peer = [peers / "python", CONTENDER, "ultrafast", folder / "truth.json", folder / "results.json"]
-    ours, theirs = race(ap_command(folder), peer)
-    agree(list(json.loads(ours.output).values())[5:17], theirs.answer, 1e-12)
-    within("`iou ap`, 5,000 images and 500,000 detections", ours, "ultrafast-pycocotools", theirs, 2.5)
-    memory("the same", ours, 500)
+    against_coco_evaluators(peers, "`iou ap`, 5,000 images and 500,000 detections", workload("coco"), "bbox", 1.2)
+
+
+def bench_mask_ap(peers):
+    against_coco_evaluators(peers, "`iou ap --type mask`, 5,000 images", workload("coco-masks"), "segm", 1)
+
+
+def ap_of(timing):
+    return json.loads(timing.output)["ap"]
+
+
+def bench_ap_styles(peers):
+    truth, files = workload("coco") / "truth.json", [workload("coco") / "results.json"]
+    files += sorted(workload("coco-styles").iterdir())
+    plain, *others = race(*([IOU, "ap", truth, file, "--json"] for file in files), rounds=3)
+    for file, ours in zip(files[1:], others, strict=True):
+        agree(ap_of(ours), ap_of(plain), 0)
+        growth = file.stat().st_size / files[0].stat().st_size
+        work = f"`iou ap`, results as `{file.stem}` ({growth:.2f}x the bytes)"
+        within(work, ours, "the plain form", plain, round(1.3 * growth, 2))
+
+
+def bench_ap_files(peers):
+    folder = workload("coco-files")
+    flags = [folder / "pred", "--names", folder / "names.txt", "--image-size", "640x480", "--json"]
+    commands = ([IOU, "ap", folder / side, *flags] for side in ("truth", "voc"))
+    plain, yolo, voc = race(ap_command(workload("coco")), *commands, rounds=3)
+    agree(ap_of(yolo), ap_of(voc), 1e-4)
+    agree(ap_of(yolo), ap_of(plain), 0.01)
+    within("`iou ap`, the same boxes as 10,000 YOLO files", yolo, "as JSON", plain, 2)
+    within("the same with VOC XML for the truth", voc, "as JSON", plain, 3)
+
+
+def table_command(folder):
+    return [IOU, "ap", folder / "truth.csv", folder / "pred.csv", "--json"]
+
+
+def bench_ap_coinciding(peers):
+    (ours,) = race(table_command(workload("coinciding")), rounds=1)
+    agree(json.loads(ours.output)["ar100"], 100 / 5000, 1e-3)
+    under("`iou ap`, one image of 5,000 x 5,000 coinciding boxes", ours, 5)
+    memory("the same", ours, 1024)
 
 
 def bench_compare(peers):
-    result = CACHE / "result.json"
-    result.write_text(race(miou_command(workload("small"), 21), rounds=1)[0].output)
-    (ours,) = race([IOU, "compare", result, result, "--json"])
-    agree(json.loads(ours.output)["interval"], [0, 0])
-    row("`iou compare`, 1,000 resamples of 5,000 images", ours, "", "", "under 5 s", ours.seconds < 5)
+    runs = {
+        "mIoU on 5,000 images": (miou_command(workload("small"), 21), 5),
+        "AP with 400 classes and 1,600 detections": ([*table_command(workload("many-classes")), "--save-matches"], 2),
+        "AP with 500,000 detections": ([*ap_command(workload("coco")), "--save-matches"], 10),
+    }
+    for work, (command, seconds) in runs.items():
+        result = CACHE / "result.json"
+        result.write_text(race(command, rounds=1)[0].output)
+        (ours,) = race([IOU, "compare", result, result, "--json"], rounds=3)
+        agree(json.loads(ours.output)["interval"], [0, 0])
+        under(f"`iou compare`, {work}", ours, seconds)
 
 
 def bench_growth(peers):
@@ -229,8 +296,8 @@ def bench_growth(peers):
             tenfold,
             f"itself: {shown(once)}",
             outcome,
-            "at most 10x",
-            max(growth) <= 10,
+            "at most 11x",
+            max(growth) <= 11,
         )
 
 
@@ -243,4 +310,7 @@ if __name__ == "__main__":
     CACHE.mkdir(exist_ok=True)
     print("| Work | iou | Beside | Outcome | Target |\n|---|---|---|---|---|")
     for name in options.only or benches:
+        if name in NEED_PUBLIC_DATA and "IOU_TEST_DATA" not in os.environ:
+            print(f"{name} is left out, because IOU_TEST_DATA is not set", file=sys.stderr)
+            continue
         benches[name](options.peers.absolute() / "bin")

@@ -1,9 +1,14 @@
-"""Seeded synthetic inputs, written once into a cache folder: `python workloads.py NAME FOLDER`."""
+"""Inputs, written once into a cache folder: `python workloads.py NAME FOLDER`.
+
+They are synthetic and seeded, but for two that copy public COCO files from the folder that IOU_TEST_DATA names.
+"""
 
 import csv
 import json
 import os
+import shutil
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -144,6 +149,90 @@ def coco(folder, images=5000):
     (folder / "results.json").write_text(json.dumps([dict(zip(keys, row, strict=True)) for row in columns]))
 
 
+def load_coco(folder):
+    return [json.loads((make("coco", folder.parent) / name).read_text()) for name in ("truth.json", "results.json")]
+
+
+def coco_styles(folder):
+    """The same detections as other tools write them."""
+    _, results = load_coco(folder)
+    styles = {
+        "ultralytics": [
+            {"image_id": each["image_id"], "file_name": f"{each['image_id']:012}.jpg"} | each for each in results
+        ],
+        "mmdetection": [{key: each[key] for key in ("image_id", "bbox", "score", "category_id")} for each in results],
+        "extra-key": [each | {"id": n} for n, each in enumerate(results)],
+    }
+    for name, records in styles.items():
+        (folder / f"{name}.json").write_text(json.dumps(records))
+    (folder / "indented.json").write_text(json.dumps(results, indent=2))
+
+
+def coco_files(folder):
+    """The same boxes as a file for each image. YOLO has no crowds, so they are ordinary objects here."""
+    truth, results = load_coco(folder)
+    texts = defaultdict(str)
+    for side, records in (("truth", truth["annotations"]), ("pred", results)):
+        for each in records:
+            (x, y, w, h), label, stem = each["bbox"], each["category_id"] - 1, f"{each['image_id']:012}"
+            numbers = [
+                (x + w / 2) / 640,
+                (y + h / 2) / 480,
+                w / 640,
+                h / 480,
+                *([each["score"]] if "score" in each else []),
+            ]
+            texts[f"{side}/{stem}.txt"] += f"{label} {' '.join(f'{number:g}' for number in numbers)}\n"
+            if side == "truth":
+                box = f"<xmin>{x:g}</xmin><ymin>{y:g}</ymin><xmax>{x + w:g}</xmax><ymax>{y + h:g}</ymax>"
+                texts[f"voc/{stem}.xml"] += f"<object><name>class {label + 1}</name><bndbox>{box}</bndbox></object>\n"
+    size = "<size><width>640</width><height>480</height></size>"
+    for image in truth["images"]:
+        for side, extension in (("truth", "txt"), ("pred", "txt"), ("voc", "xml")):
+            path = folder / side / f"{image['id']:012}.{extension}"
+            text = texts[f"{side}/{path.name}"]
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"<annotation>{size}\n{text}</annotation>\n" if side == "voc" else text)
+    (folder / "names.txt").write_text("".join(f"{each['name']}\n" for each in truth["categories"]))
+
+
+def box_tables(folder, images, boxes, classes, spread):
+    """CSV truth, and a detection near each truth."""
+    rng = np.random.default_rng(0)
+    corner = rng.uniform(0, spread, (images * boxes, 2))
+    truth, labels = np.c_[corner, corner + 100], rng.integers(classes, size=len(corner))
+    found = np.c_[truth + rng.normal(0, 1 + spread / 100, truth.shape), rng.random(len(truth))]
+    for name, rows, more in (("truth", truth, ""), ("pred", found, ",score")):
+        table = np.c_[np.arange(images).repeat(boxes), labels, rows]
+        np.savetxt(folder / f"{name}.csv", table, "%g", ",", header="image,label,x1,y1,x2,y2" + more, comments="")
+
+
+def public_data(name):
+    return Path(os.environ["IOU_TEST_DATA"], name)
+
+
+def coco_masks(folder, copies=50):
+    source = public_data("coco-val2014-100")
+    truth = json.loads((source / "instances_val2014_100.json").read_text())
+    results = json.loads((source / "instances_val2014_fakesegm100_results.json").read_text())
+
+    def copied(records, key):
+        return [each | {key: each[key] + 10**6 * copy} for copy in range(copies) for each in records]
+
+    images = [each | {"file_name": f"{each['id']:012}.jpg"} for each in copied(truth["images"], "id")]
+    annotations = [each | {"id": n} for n, each in enumerate(copied(truth["annotations"], "image_id"), 1)]
+    (folder / "truth.json").write_text(json.dumps(truth | {"images": images, "annotations": annotations}))
+    (folder / "results.json").write_text(json.dumps(copied(results, "image_id")))
+
+
+def colour_masks(folder, copies=2500):
+    for path in public_data("coco-panoptic-crowd-void").glob("*/*.png"):
+        (folder / path.parent.name).mkdir(exist_ok=True)
+        first = shutil.copyfile(path, folder / path.parent.name / f"0_{path.name}")
+        for copy in range(1, copies):
+            os.link(first, folder / path.parent.name / f"{copy}_{path.name}")
+
+
 def ten_copies(folder, source):
     """Hard links, so that the size of the job grows and the disk's does not."""
     for path in make(source, folder.parent).glob("*/*.png"):
@@ -161,6 +250,12 @@ WORKLOADS = {
     "arrays": arrays,
     "detections": detections_csv,
     "coco": coco,
+    "coco-styles": coco_styles,
+    "coco-files": coco_files,
+    "coco-masks": coco_masks,
+    "colours": colour_masks,
+    "many-classes": partial(box_tables, images=200, boxes=8, classes=400, spread=500),
+    "coinciding": partial(box_tables, images=1, boxes=5000, classes=1, spread=0),
     "streets-x10": partial(ten_copies, source="streets"),
     "instances-x10": partial(ten_copies, source="instances"),
     "crowded-x10": partial(crowded_pair, side=6476, count=10_000),

@@ -134,6 +134,9 @@ def cases(rng):
         return
     pixels = blocky(rng, 9, (1, rng.integers(1, 20000)), [1, 40][rng.integers(2)])[0].astype(np.uint8)
     yield "counts", lambda: kernels.count_byte_pairs(pixels, pixels[::-1].copy())
+    ids = pixels.astype(np.uint32) << rng.integers(25, size=len(pixels) if rng.random() < 0.3 else 1).astype(np.uint32)
+    samples = rng.integers(256, size=(rng.integers(1, 99), rng.integers(3, 5)), dtype=np.uint8)
+    yield "colours", lambda: [*kernels.count_id_pairs(ids, ids[::-1].copy()), kernels.pack_colours(samples)]
     boxes = random_boxes(rng, rng.integers(1, 400), field=[0, 30, 900][rng.integers(3)], whole=True)
     boxes[rng.random(len(boxes)) < 0.05] *= 40
     scores, threshold = rng.integers(9, size=len(boxes)), rng.random()

@@ -57,6 +57,7 @@ def ap_from_files(
     input_format: PerInput[str] = None,
     image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> "ApResult":
     """The average precision of detections or instance masks, from any two sources."""

@@ -11,7 +11,6 @@ import numpy as np
 
 from iou_cli.arrays import Array, Codes, prefix_sums
 from iou_cli.errors import InputError, counted
-from iou_cli.files.image_names import stem_of
 from iou_cli.files.output import Content
 from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import Label, Objects, Original, Source
@@ -39,11 +38,8 @@ def read_files(files: list[InputFile], path: str) -> tuple[Source, Format]:
 
 
 def named_after(file: InputFile, source: Source) -> Source:
-    """For a file of one image. Its own name leads, because the name stated inside such files is often stale."""
-    info, own = source.objects.images[0], file.stem or ""
-    stated = info.name and own[: own.rfind("/") + 1] + info.name.replace("\\", "/").rpartition("/")[2]
-    agrees = stated and stem_of(stated) == stem_of(own)
-    return source.with_objects(images=[info._replace(name=stated if agrees else own, alias=info.name)])
+    """For a file of one image."""
+    return source.with_objects(images=[file.naming(source.objects.images[0])])
 
 
 def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:

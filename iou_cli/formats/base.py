@@ -16,10 +16,11 @@ import msgspec
 import numpy as np
 
 from iou_cli.errors import InputError, concerning, listed
+from iou_cli.files.image_names import stem_of
 from iou_cli.files.json import has_json_lines, leading_json_object, parse_json, parse_json_lines
 from iou_cli.files.output import Content
 from iou_cli.files.text import as_utf8
-from iou_cli.formats.objects import Label, Objects, Source
+from iou_cli.formats.objects import ImageInfo, Label, Objects, Source
 from iou_cli.formats.tables.lines import TextLines
 from iou_cli.labels.class_lists import read_classes
 from iou_cli.options.declare import for_input
@@ -82,6 +83,13 @@ class InputFile:
     def stem(self) -> str | None:
         """The name without its extension."""
         return self.name and (self.name.rpartition(".")[0] or self.name)
+
+    def naming(self, info: ImageInfo) -> ImageInfo:
+        """For a file of one image. Its own name leads, because the name stated inside such files is often stale."""
+        own = self.stem or ""
+        stated = info.name and own[: own.rfind("/") + 1] + info.name.replace("\\", "/").rpartition("/")[2]
+        agrees = stated and stem_of(stated) == stem_of(own)
+        return info._replace(name=stated if agrees else own, alias=info.name)
 
     def encoded(self, text: str) -> bytes:
         """Text in this file's own encoding, with its byte-order mark if it has one."""

@@ -22,6 +22,7 @@ from iou_cli.geometry.layouts import from_corners, to_corners
 from iou_cli.labels.class_lists import read_classes
 
 NAME_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml", "_darknet.labels")
+_OVERHANG = 2  # in image sizes: a detection that was not clipped may stick out, but not by more
 
 
 class Yolo(WordFormat):
@@ -57,9 +58,9 @@ class Yolo(WordFormat):
             source = rows.source(path, "yolo", values[firsts[:, None] + np.arange(1, 5)], "cxcywh")
             rows.names = ("label", "cx", "cy", "w", "h")
         corners = source.objects.corners
-        if len(rows) and not -1 <= corners.min() <= corners.max() <= 2:
+        if len(rows) and not -_OVERHANG <= corners.min() <= corners.max() <= 1 + _OVERHANG:
             rows.refuse(
-                abs(corners - 0.5).max(axis=1) > 1.5,
+                abs(corners - 0.5).max(axis=1) > 0.5 + _OVERHANG,
                 "is no YOLO row, whose coordinates run from 0 to 1. For another layout, give --columns.",
             )
         classes, label = encode_as_met(values[firsts].astype(np.int64))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.boxes import fill_iou as fill_iou
     from iou_cli.kernels.boxes import overlapping_pairs as overlapping_pairs
     from iou_cli.kernels.boxes import suppress as suppress
+    from iou_cli.kernels.colours import count_id_pairs as count_id_pairs
+    from iou_cli.kernels.colours import pack_colours as pack_colours
     from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
     from iou_cli.kernels.curves import sample_curves as sample_curves
     from iou_cli.kernels.masks import decode_runs as decode_runs
@@ -28,6 +30,8 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
 _HOMES = {
     "png_samples": "png",
     "count_byte_pairs": "counts",
+    "pack_colours": "colours",
+    "count_id_pairs": "colours",
     "fill_iou": "boxes",
     "overlapping_pairs": "boxes",
     "suppress": "boxes",

@@ -26,7 +26,9 @@ class PairCounts(NamedTuple):
 
 def count_pairs(truth: Array, pred: Array) -> PairCounts:
     """For two C-contiguous integer arrays of one shape."""
-    count = kernels.count_byte_pairs if truth.dtype == pred.dtype == np.uint8 else count_wide_pairs
+    if truth.dtype == pred.dtype == np.uint8:
+        return PairCounts(*kernels.count_byte_pairs(truth.ravel(), pred.ravel()))
+    count = kernels.count_id_pairs if truth.dtype == pred.dtype == np.uint32 else count_wide_pairs
     return PairCounts(*count(truth.ravel(), pred.ravel()))
 
 

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from iou_cli import kernels
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError
 from iou_cli.geometry.instances import foreground
+from iou_cli.kernels.colours import pack_colours
 
 GREY_TO_COLOUR = 0x010101
 
@@ -58,11 +60,9 @@ def replacement_table(pixels: Array, values: Array, replacements: Array) -> Arra
 
 def colour_ids(rgb: Array) -> Array:
     """R + 256 G + 65536 B along the last axis."""
-    ids = rgb[..., 2].astype(np.uint32)
-    for channel in (1, 0):
-        ids <<= 8
-        ids |= rgb[..., channel]
-    return ids
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or not rgb.size:
+        return pack_colours(rgb)
+    return kernels.pack_colours(np.ascontiguousarray(rgb).reshape(-1, rgb.shape[2])).reshape(rgb.shape[:2])
 
 
 def colour_channels(ids: Array) -> Array:

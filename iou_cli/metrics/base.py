@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from iou_cli.arrays import Array, ratio
 
 # From (draws, images) weights, which say how often each image counts, to (draws, classes) scores.
@@ -62,7 +64,13 @@ def ratio_of_sums(image: Array, position: Array, above: Array, below: Array, sha
     Entry n adds `above[n]` and `below[n]` to the class at `position[n]`, once for each time that `image[n]` counts.
     `shape` is (images, classes).
     """
-    from scipy.sparse import csr_array
+    images, classes = shape
+    if images * classes <= 2**20 and images * float(max(above.max(initial=0), below.max(initial=0))) < 2**53:
+        # Floats hold these sums exactly, and a small table takes less time to multiply than SciPy takes to load.
+        tables = [np.bincount(position * images + image, values, classes * images) for values in (above, below)]
+        numerators, denominators = (table.reshape(classes, images) for table in tables)
+    else:
+        from scipy.sparse import csr_array
 
-    numerators, denominators = (csr_array((values, (position, image)), shape[::-1]) for values in (above, below))
+        numerators, denominators = (csr_array((values, (position, image)), shape[::-1]) for values in (above, below))
     return lambda weights: ratio(numerators @ weights.T, denominators @ weights.T).T

@@ -39,7 +39,10 @@ def masks(iou):
             save_mask(f"{side}/{n}.png", blocky(rng, 5))
 
 
-@pytest.mark.parametrize("command", ["miou truth pred --boundary --interval", "boxes-from-masks truth --components"])
+@pytest.mark.parametrize(
+    "command",
+    ["miou truth pred --boundary --interval", "boxes-from-masks truth --components", "ap truth pred --type mask"],
+)
 def test_the_same_bytes_as_a_local_run(iou, masks, client, command):
     with distributed.get_task_stream(client) as stream:
         remote = iou.ok(*command.split(), "--json", "--scheduler", client.scheduler.address)
@@ -100,3 +103,9 @@ def test_a_cluster_without_workers(iou, masks, monkeypatch):
     monkeypatch.setattr(cluster_module, "_NO_WORKER_SECONDS", 1)
     with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
         assert "has had no worker" in iou.error("miou", "truth", "pred", "--scheduler", empty.scheduler_address)
+
+
+def test_ap_says_that_box_files_stay_off_the_cluster(iou):
+    files = SAMPLE / "annotations.json", SAMPLE / "detections.csv"
+    result = iou.json("ap", *files, "--scheduler", "tcp://127.0.0.1:1")
+    assert result["ap"] == iou.json("ap", *files)["ap"] and "--scheduler was not used" in result["warnings"][0]

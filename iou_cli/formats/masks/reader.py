@@ -154,13 +154,17 @@ def _labels(samples: Array, palette: bytes | None, lossy: bool, options: PixelRu
     return Mask(labels, Encoding("fractions" if were_fractions else kind, None, lossy, dropped_alpha))
 
 
+def _is_grey(samples: Array) -> bool:
+    return all(np.array_equal(samples[..., 0], samples[..., channel]) for channel in (1, 2))
+
+
 def _merge_channels(samples: Array, as_brightness: bool) -> tuple[Array, EncodingKind, bool]:
     has_alpha = samples.shape[2] in (2, 4)
     first = samples[..., 0]
     kind: EncodingKind
     if samples.shape[2] == 2:
         labels, kind = first, "grey"
-    elif np.array_equal(first, samples[..., 1]) and np.array_equal(first, samples[..., 2]):
+    elif _is_grey(samples[::16, ::16]) and _is_grey(samples):  # a few pixels usually show any colour
         labels, kind = first, "rgb-grey"
     elif as_brightness:
         labels, kind = np.maximum(np.maximum(first, samples[..., 1]), samples[..., 2]), "grey"

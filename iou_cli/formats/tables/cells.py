@@ -34,6 +34,8 @@ class NumberReader:
         """An empty cell is NaN if `optional`, and otherwise an error."""
         if isinstance(cells, np.ndarray):  # read and checked already
             return cells
+        if optional and len(cells) and cells[0] is None and all(cell is None for cell in cells):
+            return np.full(len(cells), np.nan)
         try:
             values = np.fromiter(map(float, cells), np.float64, len(cells))
             if np.isfinite(values).all() and not self._needs_a_closer_look(cells):

@@ -26,7 +26,7 @@ class WordRows(Original):
 
     def __init__(self, files: Sequence[InputFile]) -> None:
         self.files = [replace(file) for file in files]  # copies, without what was parsed
-        by_file = [[line for line in _lines_of(file) if _is_row(line)] for file in files]
+        by_file = [[line for line in _lines_of(file) if line[0].isdigit() or _is_row(line)] for file in files]
         self.texts = list(chain.from_iterable(by_file))
         self.starts: list[int] = prefix_sums(np.array([len(rows) for rows in by_file], np.int64)).tolist()
         self.file_of = np.repeat(np.arange(len(files)), np.diff(self.starts))
@@ -132,8 +132,6 @@ def _lines_of(file: InputFile) -> list[str]:
 
 
 def _is_row(line: str) -> bool:
-    if line[0].isdigit():
-        return True
     return bool(line.strip(" \t\r\n,;")) and not is_comment(line) and not line.startswith("sep=")
 
 

@@ -64,6 +64,8 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         masks, label_files = mask_settings(options)
         settings["masks"], read = [each | {"stack": options.stack} for each in masks], read + label_files
         inputs.warnings += [warning for each in sources for warning in each.reading.instance_warnings]
+    elif options.scheduler:
+        inputs.warnings.append("--scheduler was not used: only mask files are read on a cluster. Leave it out.")
     if inputs.unscored_classes:
         settings["classes_without_instances"] = list(inputs.unscored_classes)
     result = _score(inputs, protocol, options, settings, read)
@@ -109,7 +111,7 @@ def _score(
     truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
     coco, threshold = rules.name == "coco", rules.thresholds[rules.operating_position]
     executor, floor = Executor.of(options), min(rules.thresholds[0], op.NEAR_MISS_IOU)
-    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, crowds_by_share=coco), inputs.fingerprints)
+    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, coco, rules.cap), inputs.fingerprints)
     optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
     candidates, warnings = overlaps[overlaps.values >= lowest_overlap(rules.thresholds[0])], list(inputs.warnings)
     ranked_by = scores

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from iou_cli.arrays import Array
+from iou_cli.arrays import Array, falling_order, rank_in_group
 from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import display_names
 from iou_cli.dataset.label_join import join_labels
@@ -24,6 +24,8 @@ from iou_cli.geometry.pairs import Groups, Pairs
 from iou_cli.measure import fingerprints
 from iou_cli.measure.matching import Members
 from iou_cli.metrics.ap.options import ApOptions
+
+_CROWDED = 2**22  # pairs of a detection and a truth in one image
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,21 +94,33 @@ class ApInputs:
     def image_names(self) -> list[str | None]:
         return display_names(self.images.infos)
 
-    def overlaps(self, floor: float, crowds_by_share: bool) -> Pairs:
+    def overlaps(self, floor: float, crowds_by_share: bool, cap: float) -> Pairs:
         """Detections against truths of the same image and any class.
 
         With `crowds_by_share`, a crowd's overlap is the share of the detection that it covers, as in COCO.
         An ignore region's always is.
         """
         found, truth, crowd, parts = self.found, self.truth, (self.crowd & crowds_by_share) | self.regions, []
+        rows = self._worth_comparing(cap)
+        shapes = found.shapes if len(rows) == len(found.rows) else found.shapes[rows]
         for columns, metric in ((np.flatnonzero(~crowd), "iou"), (np.flatnonzero(crowd), "ioa")):
             if len(columns):
-                groups = Groups(
-                    found.members.image, truth.members.image[columns], len(self.image_names), self.image_names
-                )
-                pairs = found.shapes.overlaps(truth.shapes[columns], metric, floor, groups)
-                parts.append(Pairs(pairs.rows, columns[pairs.columns], pairs.values))
+                images = found.members.image[rows], truth.members.image[columns]
+                groups = Groups(*images, len(self.image_names), self.image_names)
+                pairs = shapes.overlaps(truth.shapes[columns], metric, floor, groups)
+                parts.append(Pairs(rows[pairs.rows], columns[pairs.columns], pairs.values))
         return Pairs.join(parts)
+
+    def _worth_comparing(self, cap: float) -> Array:
+        """Detections past the cap change no score. In a crowded image their pairs could fill the memory."""
+        found, images = self.found.members, len(self.images.infos)
+        pairs = np.bincount(found.image, minlength=images) * np.bincount(self.truth.members.image, minlength=images)
+        is_wanted = np.ones(len(found), bool)
+        if self.scores is not None and pairs.max(initial=0) > _CROWDED:
+            ranked = np.flatnonzero(pairs[found.image] > _CROWDED)
+            ranked = ranked[falling_order(self.scores[ranked])]
+            is_wanted[ranked] = rank_in_group((found.image * len(self.labels) + found.label)[ranked]) < cap
+        return np.flatnonzero(is_wanted)
 
     def fingerprints(self) -> list[str]:
         """One for each image."""

@@ -50,7 +50,8 @@ class Miou(Metric):
         tp, fp, fn = (
             np.fromiter(chain.from_iterable(map(attrgetter(name), images)), np.int64) for name in ("tp", "fp", "fn")
         )
-        positions = np.fromiter((position[own] for each in images for own in each.classes), np.int64)
+        ids = chain.from_iterable(each.classes for each in images)
+        positions = np.fromiter(map(position.__getitem__, ids), np.int64)
         image = np.repeat(np.arange(len(images)), [len(each.classes) for each in images])
         return ratio_of_sums(image, positions, tp, tp + fp + fn, (len(images), len(document["classes"])))
 

@@ -1,0 +1,28 @@
+"""Where a size decides between two ways of working something out, both must give the same."""
+
+import numpy as np
+import pytest
+
+import iou_cli
+from iou_cli.metrics.ap import inputs
+from iou_cli.metrics.base import ratio_of_sums
+
+from support import SAMPLE
+
+
+@pytest.mark.parametrize("protocol", ["coco", "voc"])
+def test_detections_past_the_cap_need_not_be_compared(monkeypatch, protocol):
+    def score():
+        files = SAMPLE / "annotations.json", SAMPLE / "detections.csv"
+        return iou_cli.ap_from_files(*files, protocol=protocol, max_detections=2, save_matches=True).to_dict()
+
+    expected = score()
+    monkeypatch.setattr(inputs, "_CROWDED", 0)
+    assert "past the cap" in expected["warnings"][0] and score() == expected
+
+
+@pytest.mark.parametrize("classes", [3, 2**20])
+def test_a_ratio_of_sums_for_few_classes_or_many(classes):
+    image, position, above, below = np.array([[0, 0, 1], [0, 2, 2], [1, 3, 0], [2, 4, 5]])
+    scores = ratio_of_sums(image, position, above, below, (2, classes))(np.array([[2, 0], [1, 1]]))
+    np.testing.assert_array_equal(scores[:, :3], [[1 / 2, np.nan, 3 / 4], [1 / 2, np.nan, 3 / 9]])
