@@ -8,9 +8,7 @@ from pathlib import Path
 from iou_cli.arrays import Codes
 from iou_cli.dataset.box_folders import named_after, read_files
 from iou_cli.dataset.listing import (
-    box_files_in,
     is_about_the_folder,
-    labels_describe_photographs,
     photos_beside,
     sort_folder,
     splits_of,
@@ -23,15 +21,6 @@ from iou_cli.formats.base import BoxRules, InputFile, with_class_names
 from iou_cli.formats.objects import Label, Source
 from iou_cli.formats.registry import format_of
 from iou_cli.options.declare import PathLike
-
-
-def holds_masks(given: PathLike, input_format: str | None = None) -> bool:
-    path = Path(given)
-    if input_format:
-        return input_format == "masks"
-    if not os.path.isdir(path):
-        return path.suffix.lower() in MASK_EXTENSIONS
-    return description_in(path) is None and not box_files_in(path)
 
 
 def read_boxes(given: PathLike, rules: BoxRules, split: str | None = None) -> Source:
@@ -140,15 +129,6 @@ def pointing_to_inspect(path: PathLike) -> Iterator[None]:
         if not os.path.exists(path):
             raise
         raise InputError(f"{error} `iou inspect` shows how a source is read, and takes the same options.") from None
-
-
-def holds_shapes(path: Path, input_format: str | None) -> bool:
-    """For the commands that take any file for a mask unless it is plainly something else."""
-    if input_format:
-        return input_format != "masks"
-    if os.path.isdir(path):
-        return description_in(path) is not None or labels_describe_photographs(path)
-    return path.suffix.lower() in (".json", ".jsonl", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".parquet")
 
 
 def read_listed_files(paths: list[Path], rules: BoxRules) -> Source:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from iou_cli.dataset.image_join import ImageJoin, join_images
+from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import find_photos, size_of, unreadable_photo_warning
-from iou_cli.dataset.sources import holds_masks, pointing_to_inspect, read_boxes
+from iou_cli.dataset.sources import pointing_to_inspect, read_boxes
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File

@@ -9,8 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import msgspec
 import numpy as np
@@ -25,6 +24,9 @@ from iou_cli.formats.tables.lines import TextLines
 from iou_cli.labels.class_lists import read_classes
 from iou_cli.options.declare import for_input
 from iou_cli.options.reading import BoxOptions, FileOptions
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from iou_cli.arrays import Array, distinct, group_heads, rank_in_group, stable_order, starts_group
+from iou_cli.dataset.kinds import holds_shapes
 from iou_cli.dataset.mask_objects import MaskImage, ObjectRules, list_mask_images
 from iou_cli.dataset.mask_sources import read_mask_source
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.segmentations import with_masks
-from iou_cli.dataset.sources import holds_shapes, pointing_to_inspect, read_boxes, read_listed_files
+from iou_cli.dataset.sources import pointing_to_inspect, read_boxes, read_listed_files
 from iou_cli.dataset.two_sources import ImageSet
 from iou_cli.errors import InputError, counted, quoted
 from iou_cli.execute import Executor

@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 
 from iou_cli.arrays import Array, encode, sum_by
+from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import looks_normalised
 from iou_cli.dataset.segmentations import as_boxes
-from iou_cli.dataset.sources import holds_masks, read_boxes
+from iou_cli.dataset.sources import read_boxes
 from iou_cli.dataset.two_sources import ImageSet, read_source
 from iou_cli.errors import counted
 from iou_cli.execute import Executor

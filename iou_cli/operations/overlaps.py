@@ -14,12 +14,12 @@ import numpy as np
 from iou_cli.arrays import split_by
 from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import ImageJoin, display_names, nothing_in_common
+from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.mask_objects import Evidence, MaskImage, ObjectRules, list_mask_images, settle
 from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.segmentations import as_boxes, has_an_area, is_outlined, with_masks
-from iou_cli.dataset.sources import holds_masks
 from iou_cli.dataset.two_sources import ImageSet, join_sources, mask_settings, read_both, read_source
 from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.execute import Executor

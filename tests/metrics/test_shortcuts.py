@@ -7,18 +7,23 @@ import iou_cli
 from iou_cli.metrics.ap import inputs
 from iou_cli.metrics.base import ratio_of_sums
 
-from support import SAMPLE
+from support import random_boxes
 
 
-@pytest.mark.parametrize("protocol", ["coco", "voc"])
-def test_detections_past_the_cap_need_not_be_compared(monkeypatch, protocol):
+@pytest.mark.parametrize("cap", [2, 100, 120])
+def test_detections_past_the_cap_need_not_be_compared(iou, monkeypatch, cap):
+    rng = np.random.default_rng(cap)
+    for name in ("truth.csv", "pred.csv"):
+        rows = np.c_[rng.integers(2, size=(600, 2)), random_boxes(rng, 600, field=60), rng.integers(9, size=600)]
+        np.savetxt(name, rows, "%g", ",", header="image,label,x1,y1,x2,y2,score", comments="")
+
     def score():
-        files = SAMPLE / "annotations.json", SAMPLE / "detections.csv"
-        return iou_cli.ap_from_files(*files, protocol=protocol, max_detections=2, save_matches=True).to_dict()
+        return iou_cli.ap_from_files("truth.csv", "pred.csv", max_detections=cap, save_matches=True).to_dict()
 
     expected = score()
     monkeypatch.setattr(inputs, "_CROWDED", 0)
-    assert "past the cap" in expected["warnings"][0] and score() == expected
+    assert expected["ap"] > 0 and "past the cap" in str(expected["warnings"])
+    assert score() == expected
 
 
 @pytest.mark.parametrize("classes", [3, 2**20])

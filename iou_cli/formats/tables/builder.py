@@ -121,7 +121,9 @@ class TableBuilder:
 
     def _column(self, part: str) -> Array | None:
         blocks = self._blocks[part]
-        return np.concatenate(blocks) if len(blocks) > 1 else blocks[0] if blocks else None
+        if len(blocks) > 1:
+            blocks[:] = [np.concatenate(blocks)]  # which frees the pieces
+        return blocks[0] if blocks else None
 
     def finish(self) -> Source:
         self.numbers.finish()

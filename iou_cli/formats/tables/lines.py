@@ -1,12 +1,12 @@
 """The lines of a text table, and where its header or its data starts."""
 
-import io
 import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
 from iou_cli.files.csv import csv_error, split_cells
+from iou_cli.files.lines import Lines
 from iou_cli.formats.tables.cells import is_number
 from iou_cli.formats.tables.fields import Fields, find_fields
 
@@ -55,7 +55,7 @@ class TextLines:
     """`header` is the table's shape if a header gives it. Otherwise `first_row` starts the data, if any."""
 
     def __init__(self, utf8: bytes, columns: str | None) -> None:
-        self.lines = _split_lines(utf8)
+        self.lines = Lines(utf8)
         filled = list(islice((at for at, line in enumerate(self.lines) if line.strip(" \t\r\n,;")), _TITLE_LINES))
         self._delimiters: tuple[str, ...] = _DELIMITERS
         declared = re.fullmatch(r'"?sep=(.)"?[\r\n]+', self.lines[filled[0]], re.IGNORECASE) if filled else None
@@ -84,17 +84,6 @@ class TextLines:
         while len(cells) > 4 and not cells[-1].strip():
             cells.pop()
         return FirstRow(at, delimiter, cells)
-
-
-def _split_lines(utf8: bytes) -> list[str]:
-    """Split only at CR and LF, as CSV is, and in steps, between which Ctrl-C is heard. The last line gets an end."""
-    file = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
-    lines: list[str] = []
-    while more := file.readlines(2**20):
-        lines += more
-    if lines and not lines[-1].endswith(("\n", "\r")):
-        lines[-1] += lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
-    return lines
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -5,12 +5,14 @@ import re
 from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from iou_cli.errors import InputError, quoted
 from iou_cli.files.csv import csv_error
+from iou_cli.files.lines import Lines
 from iou_cli.formats.base import InputFile
 from iou_cli.formats.objects import Original, Reading, Source, numbered
 from iou_cli.formats.tables.builder import TableBuilder
@@ -24,7 +26,7 @@ _BLOCK_ROWS = 4096
 class _Text(Original):
     """The file's lines; row r is `lines[starts[r]:ends[r]]`."""
 
-    lines: list[str]
+    lines: Lines
     shape: TableShape
     encoding: str
     is_csv: bool
@@ -32,8 +34,8 @@ class _Text(Original):
     ends: "array[int]" = field(default_factory=lambda: array("q"))
 
     def _raw(self, rows: list[int]) -> list[str]:
-        lines, starts, ends = self.lines, self.starts, self.ends
-        return ["".join(lines[starts[row] : ends[row]]) for row in rows]
+        chosen = np.array(rows, np.int64)
+        return self.lines.stretches(np.asarray(self.starts)[chosen], np.asarray(self.ends)[chosen])
 
     def records(self, rows: list[int]) -> list[dict[str, Any]]:
         fields = self.shape.fields
@@ -119,7 +121,7 @@ def _plain_columns(lines: list[str], shape: TableShape) -> list[Any]:
 def _any_rows(text: _Text, begin: int, end: int, source: str) -> tuple[list[list[str]], int]:
     """The rows that start before line `end`, without the blank ones, and the line after them."""
     shape, at, rows = text.shape, begin, []
-    reader = shape.split(map(text.lines.__getitem__, range(begin, len(text.lines))))
+    reader = shape.split(chain(text.lines[begin:end], map(text.lines.__getitem__, range(end, len(text.lines)))))
     needed = max(shape.fields.used)
     while at < end:
         try:

@@ -111,7 +111,8 @@ def _score(
     truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
     coco, threshold = rules.name == "coco", rules.thresholds[rules.operating_position]
     executor, floor = Executor.of(options), min(rules.thresholds[0], op.NEAR_MISS_IOU)
-    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, coco, rules.cap), inputs.fingerprints)
+    highest_cap = max(rules.cap, *COCO_CAPS) if coco else math.inf  # recall has caps of its own
+    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, coco, highest_cap), inputs.fingerprints)
     optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
     candidates, warnings = overlaps[overlaps.values >= lowest_overlap(rules.thresholds[0])], list(inputs.warnings)
     ranked_by = scores

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from iou_cli.arrays import defined_mean, optional
+from iou_cli.dataset.kinds import holds_shapes
 from iou_cli.dataset.pairing import Pairing, list_label_images, pair_masks
 from iou_cli.dataset.photos import find_photos, list_photos, shrunk, unreadable_photo_warning
-from iou_cli.dataset.sources import holds_shapes
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File

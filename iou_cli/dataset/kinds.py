@@ -1,0 +1,34 @@
+"""Whether a path holds masks, or label files. It is decided without loading any reader that is not needed."""
+
+import os
+from pathlib import Path
+
+from iou_cli.dataset.listing import DESCRIPTIONS, box_files_in, labels_describe_photographs
+from iou_cli.files.folders import MASK_EXTENSIONS
+from iou_cli.options.declare import PathLike
+
+
+def holds_masks(given: PathLike, input_format: str | None = None) -> bool:
+    path = Path(given)
+    if input_format:
+        return input_format == "masks"
+    if not os.path.isdir(path):
+        return path.suffix.lower() in MASK_EXTENSIONS
+    return not _is_described(path) and not box_files_in(path)
+
+
+def holds_shapes(path: Path, input_format: str | None) -> bool:
+    """For the commands that take any file for a mask unless it is plainly something else."""
+    if input_format:
+        return input_format != "masks"
+    if os.path.isdir(path):
+        return _is_described(path) or labels_describe_photographs(path)
+    return path.suffix.lower() in (".json", ".jsonl", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".parquet")
+
+
+def _is_described(folder: Path) -> bool:
+    if not any(os.path.isfile(folder / name) for name in DESCRIPTIONS):
+        return False
+    from iou_cli.dataset.ultralytics import description_in
+
+    return description_in(folder) is not None
