@@ -128,6 +128,10 @@ def main() -> None:
     gc.disable()
     # What a library has to say of an odd file is either harmless, or reaches the user as an error of ours.
     warnings.simplefilter("ignore")
+    if any(each.startswith("--scheduler") for each in sys.argv) and not os.environ.get("IOU_DEBUG"):
+        import logging
+
+        logging.disable()  # Dask logs a traceback for each fault that we report in a line
     # Once it has freed a block this large, glibc reuses image buffers instead of faulting in new pages for each.
     bytes(2**24)
     # The work runs beside the main thread, which is then free to answer Ctrl-C even during a long compiled loop.

@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -109,3 +110,13 @@ def test_ap_says_that_box_files_stay_off_the_cluster(iou):
     files = SAMPLE / "annotations.json", SAMPLE / "detections.csv"
     result = iou.json("ap", *files, "--scheduler", "tcp://127.0.0.1:1")
     assert result["ap"] == iou.json("ap", *files)["ap"] and "--scheduler was not used" in result["warnings"][0]
+
+
+def test_a_scheduler_that_goes_away_during_a_run(iou, masks):
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as doomed:
+        command = [*IOU, "miou", "truth", "pred", "--scheduler", doomed.scheduler_address]
+        run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        while not doomed.scheduler.tasks and run.poll() is None:
+            time.sleep(0.05)
+    message = run.communicate(timeout=90)[1]
+    assert run.returncode == 2 and "scheduler" in message.splitlines()[-1] and "Traceback" not in message

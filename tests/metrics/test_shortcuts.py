@@ -1,13 +1,15 @@
-"""Where a size decides between two ways of working something out, both must give the same."""
+"""Where there is a quick way and a general way to work something out, both must give the same."""
 
 import numpy as np
 import pytest
 
 import iou_cli
+from iou_cli.dataset.sources import read_boxes
+from iou_cli.formats.base import BoxRules
 from iou_cli.metrics.ap import inputs
 from iou_cli.metrics.base import ratio_of_sums
 
-from support import random_boxes
+from support import random_boxes, write
 
 
 @pytest.mark.parametrize("cap", [2, 100, 120])
@@ -31,3 +33,19 @@ def test_a_ratio_of_sums_for_few_classes_or_many(classes):
     image, position, above, below = np.array([[0, 0, 1], [0, 2, 2], [1, 3, 0], [2, 4, 5]])
     scores = ratio_of_sums(image, position, above, below, (2, classes))(np.array([[2, 0], [1, 1]]))
     np.testing.assert_array_equal(scores[:, :3], [[1 / 2, np.nan, 3 / 4], [1 / 2, np.nan, 3 / 9]])
+
+
+def test_a_voc_folder_reads_the_same_together_or_file_by_file(iou):
+    box = "<bndbox><xmin>{}</xmin><ymin>0</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
+    objects = [
+        f"<object><name>{name}</name><difficult>{n % 2}</difficult>{box.format(n)}</object>"
+        for n, name in enumerate("aba")
+    ]
+    for name, own in {"0": objects[:1], "1": [], "2": objects[1:]}.items():
+        write(f"voc/{name}.xml", f"<annotation><filename>{name}.jpg</filename>{''.join(own)}</annotation>")
+    together, apart = (read_boxes("voc", BoxRules(keep_original=each)).objects for each in (False, True))
+    assert (together.images, together.labels) == (apart.images, apart.labels) and len(together.images) == 3
+    for column in ("corners", "image", "label", "difficult"):
+        np.testing.assert_array_equal(getattr(together, column), getattr(apart, column))
+    write("voc/3.xml", f"<annotation>{objects[0]}<object><name>a</name>{box.format('x')}</object></annotation>")
+    assert "3.xml, object 2" in iou.error("inspect", "voc")
