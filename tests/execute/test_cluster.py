@@ -112,7 +112,8 @@ def test_ap_says_that_box_files_stay_off_the_cluster(iou):
     assert result["ap"] == iou.json("ap", *files)["ap"] and "--scheduler was not used" in result["warnings"][0]
 
 
-def test_a_scheduler_that_goes_away_during_a_run(iou, masks):
+def test_a_scheduler_that_goes_away_during_a_run(iou, masks, monkeypatch):
+    monkeypatch.delenv("IOU_DEBUG", raising=False)
     with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as doomed:
         command = [*IOU, "miou", "truth", "pred", "--scheduler", doomed.scheduler_address]
         run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
