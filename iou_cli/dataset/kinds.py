@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from iou_cli.dataset.listing import DESCRIPTIONS, box_files_in, labels_describe_photographs
+from iou_cli.errors import concerning
 from iou_cli.files.folders import MASK_EXTENSIONS
 from iou_cli.options.declare import PathLike
 
@@ -22,8 +23,14 @@ def holds_shapes(path: Path, input_format: str | None) -> bool:
     if input_format:
         return input_format != "masks"
     if os.path.isdir(path):
-        return _is_described(path) or labels_describe_photographs(path)
+        return not _has_masks_alone(path) and (_is_described(path) or labels_describe_photographs(path))
     return path.suffix.lower() in (".json", ".jsonl", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".parquet")
+
+
+def _has_masks_alone(folder: Path) -> bool:
+    """The usual case, which a glance at the names settles."""
+    with concerning(folder):
+        return all(name.endswith(MASK_EXTENSIONS) for name in os.listdir(folder))
 
 
 def _is_described(folder: Path) -> bool:

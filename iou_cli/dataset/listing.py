@@ -138,6 +138,9 @@ def photos_beside(folder: Path, others: list[File]) -> list[File]:
 
 def without_photographs(files: list[File]) -> list[File]:
     """Of a folder of masks, those that are not the photograph of another, as a.jpg is of a.png or a_mask.png."""
+    all_names = "/".join(file.name for file in files).lower()
+    if not any(word in all_names for word in (*_LOSSY, *_MASK_WORDS)):
+        return files
     stems = [stem_of(file.name) for file in files]
     lossless = {stem for stem, file in zip(stems, files, strict=True) if not file.name.lower().endswith(_LOSSY)}
     masked = {
