@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 # With the semicolon, every make hands the line to a shell, which honours the PATH above.
 IOU = @printf '\n$$ iou %s\n' '$(1)'; iou $(1)
-BUILT_FROM = pyproject.toml $(wildcard $(addprefix iou_cli/kernels/*.,pyx pxd h))
+BUILT_FROM = pyproject.toml $(wildcard $(addprefix iou_cli/kernels/*.,pyx pxi pxd h))
 S = sample_data
 OUT = demo-output
 
@@ -41,7 +41,7 @@ clean:
 
 $(VENV)/installed: $(BUILT_FROM)
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --editable .
+	$(VENV)/bin/python -m pip install --quiet --no-compile --editable .
 	@touch $@
 
 $(VENV)/installed-%: $(BUILT_FROM)

@@ -45,9 +45,8 @@ def build(source, *flags):
 def run_sanitized(rounds, seed):
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "iou_cli", Path(folder, "iou_cli"), ignore=shutil.ignore_patterns("*.so", "*.c"))
-        sources = list(Path(folder).rglob("*.pyx"))
-        for source in sources:
-            build(source)
+        source = Path(folder, "iou_cli", "kernels", "_compiled.pyx")
+        build(source)
         runtimes = [
             subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
             for name in ("libasan.so", "libstdc++.so")
@@ -66,9 +65,7 @@ def run_sanitized(rounds, seed):
         if failed := subprocess.run(command, env=environment).returncode:
             return failed
         print("again, with the plain C that processors without SSE2 get", flush=True)
-        for source in sources:
-            if "_differences" in source.read_text():
-                build(source, "-U__SSE2__")
+        build(source, "-U__SSE2__")
         return subprocess.run(command, env=environment).returncode
 
 
@@ -103,6 +100,7 @@ def cases(rng):
     """Calls to make with either kind of kernel: a PNG in every round, the others now and then."""
     png = mutated_png(rng)
     yield "png", lambda: [kernels.png_samples(parse_png(png, 2**22))]
+    yield "colour runs", lambda: runs_and_counts(parse_png(png, 2**22))
     if rng.random() < 0.8:
         return
     records = [
@@ -142,6 +140,14 @@ def cases(rng):
     scores, threshold = rng.integers(9, size=len(boxes)), rng.random()
     yield "boxes", lambda: [iou_cli.nms(boxes, scores, threshold), iou_cli.box_iou(boxes[:9], boxes)]
     yield "pairs", lambda: sparse_pairs(boxes, boxes[::-1].copy(), threshold)
+
+
+def runs_and_counts(png):
+    is_rgb = (png.depth, png.channels, png.interlaced) == (8, 3, False)
+    if not is_rgb or (runs := kernels.png_runs(png, png.width * png.height // 2)) is None:
+        return None
+    other = np.stack([runs[-1, 0] - np.r_[0, runs[:-1, 0]][::-1], runs[:, 1]], axis=1).astype(np.int32)
+    return [runs, *kernels.count_run_pairs(runs, other)]
 
 
 def scanned_records(text):

@@ -1,7 +1,6 @@
 """The entry point: it finds the command, and turns every way of ending into an exit code."""
 
 import contextlib
-import gc
 import os
 import re
 import signal
@@ -21,6 +20,7 @@ from iou_cli.cli.flags import GroupedHelp, typer_function
 from iou_cli.commands import COMMAND_MODULES
 from iou_cli.commands.base import Command
 from iou_cli.errors import InputError
+from iou_cli.tuning import tune_process
 from iou_cli.version import VERSION
 
 OK, GATE_FAILED, BAD_INPUT, BUG, INTERRUPTED, TERMINATED = 0, 1, 2, 3, 130, 143
@@ -123,17 +123,13 @@ def _stop(code: int) -> None:
 
 
 def main() -> None:
-    # No command multiplies dense matrices, so BLAS's threads would only spin. No command makes cycles worth finding.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()
+    tune_process()
     # What a library has to say of an odd file is either harmless, or reaches the user as an error of ours.
     warnings.simplefilter("ignore")
     if any(each.startswith("--scheduler") for each in sys.argv) and not os.environ.get("IOU_DEBUG"):
         import logging
 
         logging.disable()  # Dask logs a traceback for each fault that we report in a line
-    # Once it has freed a block this large, glibc reuses image buffers instead of faulting in new pages for each.
-    bytes(2**24)
     # The work runs beside the main thread, which is then free to answer Ctrl-C even during a long compiled loop.
     codes: list[int] = []
     work = threading.Thread(target=lambda: codes.append(run(sys.argv[1:])), daemon=True)

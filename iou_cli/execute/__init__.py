@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # An item quicker than this spends so much of its time in Python that threads gain little on it.
-_QUICK_ITEM_SECONDS = 0.0005
+_QUICK_ITEM_SECONDS = 0.003
 # A helper takes as long to start as this many quick items take to do.
 _ITEMS_A_HELPER = 1000
 _PROBED_ITEMS = 4

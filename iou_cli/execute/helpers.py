@@ -10,10 +10,13 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from iou_cli.tuning import tune_process
+
 _START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import serve; serve()"
 
 
 def serve() -> None:
+    tune_process()
     work = pickle.load(sys.stdin.buffer)
     results: list[Any] = []
     while True:

@@ -28,11 +28,14 @@ class RunMasks(Geometry):
     Its runs rise, and are not empty.
     """
 
-    def __init__(self, sizes: Array, firsts: Array, starts: Array, ends: Array) -> None:
+    def __init__(
+        self, sizes: Array, firsts: Array, starts: Array, ends: Array, summary: tuple[Array, Array] | None = None
+    ) -> None:
+        """`summary` is the areas and the bounds, where they are known already."""
         narrowest: Any = np.int32 if sizes.prod(axis=1).max(initial=0) < 2**31 else np.int64
         self.sizes, self.firsts = sizes, firsts
         self.starts, self.ends = np.ascontiguousarray(starts, narrowest), np.ascontiguousarray(ends, narrowest)
-        self.areas, self.bounds = kernels.summarise_runs(*self._runs, sizes[:, 0])
+        self.areas, self.bounds = summary or kernels.summarise_runs(*self._runs, sizes[:, 0])
 
     @property
     def _runs(self) -> tuple[Array, Array, Array]:
@@ -48,6 +51,9 @@ class RunMasks(Geometry):
             prefix_sums(np.concatenate([none, *(np.diff(part.firsts) for part in parts)])),
             np.concatenate([none, *(part.starts for part in parts)]),
             np.concatenate([none, *(part.ends for part in parts)]),
+            (np.concatenate([part.areas for part in parts]), np.concatenate([part.bounds for part in parts]))
+            if parts
+            else None,
         )
 
     def __getitem__(self, rows: Array) -> "RunMasks":
@@ -59,9 +65,10 @@ class RunMasks(Geometry):
         if 100 * opens.sum() < firsts[-1]:  # a few long stretches are quicker to copy whole
             stretches = list(map(slice, begins[opens].tolist(), stops[np.roll(opens, -1)].tolist()))
             starts, ends = (np.concatenate([edges[each] for each in stretches]) for edges in (self.starts, self.ends))
-            return RunMasks(self.sizes[rows], firsts, starts, ends)
-        _, runs = expand_ranges(begins, stops)
-        return RunMasks(self.sizes[rows], firsts, self.starts[runs], self.ends[runs])
+        else:
+            _, runs = expand_ranges(begins, stops)
+            starts, ends = self.starts[runs], self.ends[runs]
+        return RunMasks(self.sizes[rows], firsts, starts, ends, (self.areas[rows], self.bounds[rows]))
 
     def edges(self, row: int) -> Array:
         """One mask's start, end, start, end and so on."""

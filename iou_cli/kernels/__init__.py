@@ -1,4 +1,4 @@
-"""The hot loops. Each compiled `_name.pyx` has a twin `name.py` with the same results; the choice is made here.
+"""The hot loops. Each compiled `_name.pxi` has a twin `name.py` with the same results; the choice is made here.
 
 IOU_KERNELS=numpy forces the twins, and IOU_KERNELS=compiled makes a missing extension an error.
 """
@@ -14,6 +14,8 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.boxes import fill_iou as fill_iou
     from iou_cli.kernels.boxes import overlapping_pairs as overlapping_pairs
     from iou_cli.kernels.boxes import suppress as suppress
+    from iou_cli.kernels.colour_runs import count_run_pairs as count_run_pairs
+    from iou_cli.kernels.colour_runs import png_runs as png_runs
     from iou_cli.kernels.colours import count_id_pairs as count_id_pairs
     from iou_cli.kernels.colours import pack_colours as pack_colours
     from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
@@ -32,6 +34,8 @@ _HOMES = {
     "count_byte_pairs": "counts",
     "pack_colours": "colours",
     "count_id_pairs": "colours",
+    "png_runs": "colour_runs",
+    "count_run_pairs": "colour_runs",
     "fill_iou": "boxes",
     "overlapping_pairs": "boxes",
     "suppress": "boxes",
@@ -52,12 +56,12 @@ def in_use() -> str:
     """Either "compiled" or "numpy"."""
     if (wanted := os.environ.get("IOU_KERNELS")) in ("compiled", "numpy"):
         return wanted
-    return "compiled" if all(find_spec(f"{__name__}._{home}") for home in set(_HOMES.values())) else "numpy"
+    return "compiled" if find_spec(f"{__name__}._compiled") else "numpy"
 
 
 @cache
 def _load(name: str, kind: str) -> Any:
-    return getattr(import_module(f"{__name__}.{'_' if kind == 'compiled' else ''}{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{'_compiled' if kind == 'compiled' else _HOMES[name]}"), name)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The boundary bands of label images of any width: the twin of `_bands.pyx`."""
+"""The boundary bands of label images of any width: the twin of `_bands.pxi`."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Box loops in NumPy: the twins of `_boxes.pyx`, with a sweep along x in place of its tree."""
+"""Box loops in NumPy: the twins of `_boxes.pxi`, with a sweep along x in place of its tree."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Colour masks in NumPy: the twin of `_colours.pyx`."""
+"""Colour masks in NumPy: the twin of `_colours.pxi`."""
 
 import numpy as np
 

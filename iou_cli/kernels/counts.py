@@ -1,4 +1,4 @@
-"""Pair counts in NumPy, for labels of any width: the twin of `_counts.pyx`."""
+"""Pair counts in NumPy, for labels of any width: the twin of `_counts.pxi`."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def count_pairs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
     if len(parts) == 1:
         return parts[0]
     none = np.empty(0, np.int64)
-    return _tally(*(np.concatenate(column) for column in zip(*parts, strict=True))) if parts else (none, none, none)
+    return tally(*(np.concatenate(column) for column in zip(*parts, strict=True))) if parts else (none, none, none)
 
 
 count_byte_pairs = count_pairs
@@ -25,12 +25,13 @@ def _count_block(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
     np.not_equal(truth[1:], truth[:-1], out=changes[1:])
     changes[1:] |= pred[1:] != pred[:-1]
     if np.count_nonzero(changes) > len(truth) // 4:  # noise: runs would only add work
-        return _tally(truth, pred, None)
+        return tally(truth, pred, None)
     starts = np.flatnonzero(changes)
-    return _tally(truth[starts], pred[starts], np.diff(starts, append=len(truth)))
+    return tally(truth[starts], pred[starts], np.diff(starts, append=len(truth)))
 
 
-def _tally(truth: Array, pred: Array, lengths: Array | None) -> tuple[Array, Array, Array]:
+def tally(truth: Array, pred: Array, lengths: Array | None) -> tuple[Array, Array, Array]:
+    """As `count_pairs`, where entry n stands for `lengths[n]` pixels."""
     rows, columns = int(truth.max()) + 1, int(pred.max()) + 1
     if min(truth.min(), pred.min()) >= 0 and rows * columns <= _DENSE_KEYS:
         keys = truth.astype(np.int64)

@@ -1,4 +1,4 @@
-"""Precision at fixed recalls, for all curves at once: the twin of `_curves.pyx`."""
+"""Precision at fixed recalls, for all curves at once: the twin of `_curves.pxi`."""
 
 from typing import NamedTuple
 

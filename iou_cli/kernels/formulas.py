@@ -1,4 +1,4 @@
-"""The overlap measures, on corners x1 y1 x2 y2 that broadcast. `_boxes.pyx` follows them operation for operation."""
+"""The overlap measures, on corners x1 y1 x2 y2 that broadcast. `_boxes.pxi` follows them operation for operation."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Greedy matching in NumPy: the twin of `_matching.pyx`."""
+"""Greedy matching in NumPy: the twin of `_matching.pxi`."""
 
 import numpy as np
 

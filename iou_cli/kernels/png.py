@@ -1,4 +1,4 @@
-"""PNG samples by way of Pillow: the twin of `_png.pyx`, and the only decoder of interlaced files."""
+"""PNG samples by way of Pillow: the twin of `_png.pxi`, and the only decoder of interlaced files."""
 
 from typing import Protocol
 

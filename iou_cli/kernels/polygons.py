@@ -1,4 +1,4 @@
-"""COCO's polygons as runs of pixels, painted by pycocotools: the twin of `_polygons.pyx`."""
+"""COCO's polygons as runs of pixels, painted by pycocotools: the twin of `_polygons.pxi`."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""A JSON list of like records into columns, by typed decoding: the twin of `_records.pyx`."""
+"""A JSON list of like records into columns, by typed decoding: the twin of `_records.pxi`."""
 
 from itertools import chain
 from operator import attrgetter

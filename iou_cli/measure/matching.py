@@ -33,8 +33,22 @@ def lowest_overlap(threshold: float) -> float:
     return min(threshold, 1 - 1e-10)
 
 
+class Ranks:
+    """The detections in the orders that scoring needs. Of equal scores, the one on the earlier image leads."""
+
+    def __init__(self, found: Members, scores: Array, classes: int) -> None:
+        by_image = stable_order(found.image)
+        self.by_score = by_image[falling_order(scores[by_image])]
+        self.order = self.by_score[stable_order(found.label[self.by_score])]  # by class, and then by score
+        self.class_bounds = prefix_sums(np.bincount(found.label, minlength=classes))
+        self.groups = (found.image * classes + found.label)[self.order]
+        self.in_group = rank_in_group(self.groups)  # 0 for the best of an image and class
+        self.place = np.empty(len(found), np.int64)  # of each detection in `order`
+        self.place[self.order] = np.arange(len(found))
+
+
 class Matcher:
-    """Ranks the detections once, then matches them at any threshold with any truths ignored.
+    """Matches ranked detections at any threshold with any truths ignored.
 
     `overlaps` has detections for rows and truths for columns. An `optional` truth (a crowd, or VOC's difficult)
     is never missed, and absorbs any number of detections. One of the `regions` does so for every class.
@@ -44,27 +58,18 @@ class Matcher:
         self,
         truth: Members,
         found: Members,
-        scores: Array,
+        ranks: Ranks,
         overlaps: Pairs,
         optional: Array,
-        classes: int,
         coco: bool,
         regions: Array,
     ) -> None:
-        self.optional = optional
-        order = stable_order(found.image)
-        self.by_score = order[falling_order(scores[order])]
-        self.order = self.by_score[stable_order(found.label[self.by_score])]
-        self.class_bounds = prefix_sums(np.bincount(found.label, minlength=classes))
-        groups = (found.image * classes + found.label)[self.order]
-        self.rank = rank_in_group(groups)
-        place = np.empty(len(order), np.int64)
-        place[self.order] = np.arange(len(order))
+        self.optional, self.ranks = optional, ranks
         links = overlaps[(found.label[overlaps.rows] == truth.label[overlaps.columns]) | regions[overlaps.columns]]
         # Of two equally good truths, COCO takes the later and VOC the earlier.
         links = links[stable_order(len(truth) - links.columns if coco else links.columns)]
         links = links[falling_order(links.values)]
-        links = Pairs(place[links.rows], links.columns, links.values)
+        links = Pairs(ranks.place[links.rows], links.columns, links.values)
         links = links[stable_order(links.rows)]
         if not coco:  # VOC has no second choice: a detection whose best truth is taken is a duplicate
             is_kept, of_objects = regions[links.columns], np.flatnonzero(~regions[links.columns])
@@ -72,7 +77,7 @@ class Matcher:
             links = links[is_kept]
         self.links = links
         self._bounds = np.append(np.flatnonzero(starts_group(links.rows)), len(links))
-        self._groups = groups[links.rows[self._bounds[:-1]]]
+        self._groups = ranks.groups[links.rows[self._bounds[:-1]]]
 
     def match(self, threshold: float, ignored: Array) -> Pairs:
         """The matches, with positions in the ranking for rows, rising."""
@@ -98,4 +103,4 @@ class Matcher:
             is_absorbed = is_absorbing[chosen]
             hits.append(rows[chosen[~is_absorbed]])
             absorbed.append(rows[chosen[is_absorbed]])
-        return Ranking(self.class_bounds, hits, absorbed)
+        return Ranking(self.ranks.class_bounds, hits, absorbed)

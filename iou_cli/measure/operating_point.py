@@ -40,9 +40,9 @@ def judge(
         outcome[pairs.rows], partner[pairs.rows], iou[pairs.rows] = kinds, pairs.columns, pairs.values
 
     matches = matcher.match(threshold, matcher.optional)
-    matches = Pairs(matcher.order[matches.rows], matches.columns, matches.values)
+    matches = Pairs(matcher.ranks.order[matches.rows], matches.columns, matches.values)
     record(matches, np.where(matcher.optional[matches.columns], IGNORED, TP))
-    outcome[matcher.order[matcher.rank >= cap]] = OVER_CAP
+    outcome[matcher.ranks.order[matcher.ranks.in_group >= cap]] = OVER_CAP
     at_any_score = outcome.copy()
     outcome[~confident] = BELOW_SCORE
     near = overlaps[(outcome[overlaps.rows] == BACKGROUND) & ~matcher.optional[overlaps.columns]]

@@ -17,6 +17,8 @@ def as_labels(samples: Array, cutoff: float | None = None) -> tuple[Array, bool]
         raise InputError(f"labels must be numbers, not {samples.dtype}.")
     if samples.dtype == np.uint8 or not samples.size or samples.dtype.kind == "b":
         return np.ascontiguousarray(samples, np.uint8), False
+    if samples.dtype == np.uint32 and samples.ravel()[::499].max() >= 2**16:  # colours, shown by a few pixels
+        return np.ascontiguousarray(samples), False
     low, high = float(samples.min()), float(samples.max())
     if not -(2.0**62) < low <= high < 2.0**62:
         raise InputError("the array holds NaN, infinity or a label past 2^62. Replace it.")

@@ -1,23 +1,26 @@
 """AP from files: read and join the two sources, match them, and summarise the matches."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from iou_cli.arrays import Array
 from iou_cli.dataset.diagnoses import label_warning
 from iou_cli.dataset.two_sources import mask_settings, read_both, read_source
 from iou_cli.errors import InputError, counted, quoted
 from iou_cli.execute import Executor
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Source
+from iou_cli.geometry.pairs import Pairs
 from iou_cli.labels.class_lists import names_a_file
 from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
-from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, lowest_overlap
+from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, Ranks, lowest_overlap
 from iou_cli.metrics.ap.details import Details, class_titles
 from iou_cli.metrics.ap.inputs import ApInputs
 from iou_cli.metrics.ap.options import ApOptions
@@ -104,54 +107,90 @@ def _thresholds(text: str) -> list[float]:
     return np.linspace(ends[0], ends[-1], round((ends[-1] - ends[0]) / 0.05) + 1).tolist()
 
 
-def _score(
-    inputs: ApInputs, rules: Protocol, options: ApOptions, settings: dict[str, Any], read: list[str]
-) -> ApResult:
-    min_score = options.min_score
+class _Matched(NamedTuple):
+    matcher: Matcher
+    overlaps: Pairs  # with near misses and other classes too, which explain the errors
+    ranked_by: Array
+    fingerprints: list[str]
+
+
+def _match(inputs: ApInputs, rules: Protocol, executor: Executor) -> _Matched:
     truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
-    coco, threshold = rules.name == "coco", rules.thresholds[rules.operating_position]
-    executor, floor = Executor.of(options), min(rules.thresholds[0], op.NEAR_MISS_IOU)
+    coco, floor = rules.name == "coco", min(rules.thresholds[0], op.NEAR_MISS_IOU)
     highest_cap = max(rules.cap, *COCO_CAPS) if coco else math.inf  # recall has caps of its own
-    overlaps, prints = executor.both(lambda: inputs.overlaps(floor, coco, highest_cap), inputs.fingerprints)
-    optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
-    candidates, warnings = overlaps[overlaps.values >= lowest_overlap(rules.thresholds[0])], list(inputs.warnings)
-    ranked_by = scores
-    if ranked_by is None:  # the best-fitting goes first, so that the order of the file plays no part
+    overlaps, meanwhile = executor.both(
+        lambda: inputs.overlaps(floor, coco, highest_cap),
+        lambda: (None if scores is None else Ranks(found, scores, classes), inputs.fingerprints()),
+    )
+    ranks, prints = meanwhile
+    candidates = overlaps[overlaps.values >= lowest_overlap(rules.thresholds[0])]
+    if scores is None:  # the best-fitting goes first, so that the order of the file plays no part
         own_class = candidates[found.label[candidates.rows] == truth.label[candidates.columns]]
-        ranked_by = np.zeros(len(found))
-        np.maximum.at(ranked_by, own_class.rows, own_class.values)
-        warnings.append(_NO_SCORES + (" --min-score has no effect." if min_score is not None else ""))
-    matcher = Matcher(truth, found, ranked_by, candidates, optional_truths, classes, coco, inputs.regions)
+        scores = np.zeros(len(found))
+        np.maximum.at(scores, own_class.rows, own_class.values)
+    optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
+    ranks = ranks or Ranks(found, scores, classes)
+    matcher = Matcher(truth, found, ranks, candidates, optional_truths, coco, inputs.regions)
+    return _Matched(matcher, overlaps, scores, prints)
+
+
+class _Judged(NamedTuple):
+    """The operating point, with the fields of its figures overall, by class and by image."""
+
+    verdicts: op.Verdicts
+    overall: OperatingPoint
+    classes: list[dict[str, Any]]
+    images: list[ImageAp]
+
+
+def _judge(inputs: ApInputs, matched: _Matched, rules: Protocol, min_score: float | None, truths: Array) -> _Judged:
+    truth, found, scores = inputs.truth.members, inputs.found.members, inputs.scores
+    threshold, cap = rules.thresholds[rules.operating_position], math.inf if scores is None else rules.cap
     confident = np.ones(len(found), bool) if scores is None or min_score is None else scores >= min_score
-    truths, cap = (
-        np.bincount(truth.label[~optional_truths], minlength=classes),
-        math.inf if scores is None else rules.cap,
+    verdicts = op.judge(matched.matcher, truth, found, matched.overlaps, threshold, cap, confident)
+    *best_by_class, best = best_f1_scores(verdicts, matched.matcher, scores, truths)
+    (overall,) = tallies(verdicts, np.zeros_like(found.label), np.zeros_like(truth.label), 1)
+    by_class = zip(tallies(verdicts, found.label, truth.label, len(truths)), best_by_class, strict=True)
+    names = inputs.image_names
+    by_image = zip(tallies(verdicts, found.image, truth.image, len(names)), names, matched.fingerprints, strict=True)
+    return _Judged(
+        verdicts,
+        OperatingPoint(iou=round(threshold, 10), min_score=min_score, **overall, **best),
+        [tally | own_best for tally, own_best in by_class],
+        [ImageAp(image=name, truth_fingerprint=own, **tally) for tally, name, own in by_image],
     )
 
-    def at_the_operating_point() -> tuple[op.Verdicts, list[dict[str, Any]]]:
-        verdicts = op.judge(matcher, truth, found, overlaps, threshold, cap, confident)
-        return verdicts, best_f1_scores(verdicts, matcher, scores, truths)
 
-    precision, judged = executor.both(
-        lambda: None if scores is None else AveragePrecision(matcher, truth, found, rules, inputs.has_sizes),
-        at_the_operating_point,
-    )
-    verdicts, best = judged
-    if over_cap := int(np.count_nonzero(verdicts.at_any_score == op.OVER_CAP)):
-        warnings.append(
+def _warnings(inputs: ApInputs, matched: _Matched, judged: _Judged, rules: Protocol) -> Iterator[str]:
+    yield from inputs.warnings
+    if inputs.scores is None:
+        yield _NO_SCORES + ("" if judged.overall.min_score is None else " --min-score has no effect.")
+    if over_cap := int(np.count_nonzero(judged.verdicts.at_any_score == op.OVER_CAP)):
+        yield (
             f"{counted(over_cap, 'detection')} past the cap of {rules.cap} an image and class: not scored. "
             "--max-detections raises it."
         )
-    warnings += label_warning(
-        overlaps[~inputs.crowd[overlaps.columns]], truth.label, found.label, ranked_by, inputs.labels
+    with_objects = matched.overlaps[~inputs.crowd[matched.overlaps.columns]]
+    truth, found = inputs.truth.members, inputs.found.members
+    yield from label_warning(with_objects, truth.label, found.label, matched.ranked_by, inputs.labels)
+    if matched.matcher.optional.all():
+        yield _NO_TRUTH
+
+
+def _score(
+    inputs: ApInputs, rules: Protocol, options: ApOptions, settings: dict[str, Any], read: list[str]
+) -> ApResult:
+    truth, found, executor = inputs.truth.members, inputs.found.members, Executor.of(options)
+    matched = _match(inputs, rules, executor)
+    matcher, has_scores = matched.matcher, inputs.scores is not None
+    truths = np.bincount(truth.label[~matcher.optional], minlength=len(inputs.labels))
+    precision, judged = executor.both(
+        lambda: AveragePrecision(matcher, truth, found, rules, inputs.has_sizes) if has_scores else None,
+        lambda: _judge(inputs, matched, rules, options.min_score, truths),
     )
-    if not truths.any():
-        warnings.append(_NO_TRUTH)
-    (overall,) = tallies(verdicts, np.zeros_like(found.label), np.zeros_like(truth.label), 1)
-    by_image = zip(tallies(verdicts, found.image, truth.image, len(prints)), inputs.image_names, prints, strict=True)
     figures: dict[str, Any] = precision.figures if precision else {"ap": None}
-    class_figures = precision.class_figures() if precision else [{"ap": None, "ap50": None, "ap75": None}] * classes
-    class_tallies, detections = tallies(verdicts, found.label, truth.label, classes), np.diff(matcher.class_bounds)
+    class_figures = precision.class_figures() if precision else [{"ap": None, "ap50": None, "ap75": None}] * len(truths)
+    detections = np.diff(matcher.ranks.class_bounds)
     by_class = [
         ClassAp(
             id=own_id,
@@ -159,22 +198,21 @@ def _score(
             truths=int(truths[n]),
             detections=int(detections[n]),
             **class_figures[n],
-            **class_tallies[n],
-            **best[n],
+            **judged.classes[n],
         )
         for n, (own_id, name) in enumerate(class_titles(inputs.labels))
     ]
     return ApResult(
         settings=settings,
-        warnings=warnings,
+        warnings=list(_warnings(inputs, matched, judged, rules)),
         inputs=read,
         **figures,
-        ap_reason=_NO_SCORES if scores is None else None if truths.any() else _NO_TRUTH,
-        operating_point=OperatingPoint(iou=round(threshold, 10), min_score=min_score, **overall, **best[-1]),
+        ap_reason=_NO_SCORES if not has_scores else None if truths.any() else _NO_TRUTH,
+        operating_point=judged.overall,
         classes=by_class,
-        images=[ImageAp(image=name, truth_fingerprint=own, **tally) for tally, name, own in by_image],
+        images=judged.images,
         matches=precision.saved_matches() if precision and options.save_matches else None,
         precision_curves=precision.precision_curves if precision else None,
-        details=Details(inputs, verdicts),
-        truth_fingerprint=fingerprints.of_data_set(prints),
+        details=Details(inputs, judged.verdicts),
+        truth_fingerprint=fingerprints.of_data_set(matched.fingerprints),
     )

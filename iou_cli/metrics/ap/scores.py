@@ -33,7 +33,7 @@ class Protocol:
 class AveragePrecision:
     def __init__(self, matcher: Matcher, truth: Members, found: Members, protocol: Protocol, has_sizes: bool) -> None:
         self._matcher, self._truth, self._found, self._protocol = matcher, truth, found, protocol
-        self._weights = (matcher.rank < protocol.cap).astype(np.int64)
+        self._weights = (matcher.ranks.in_group < protocol.cap).astype(np.int64)
         self._ranking = matcher.ranking(protocol.thresholds, matcher.optional)
         curves, truths = Curves(self._ranking), self._count(matcher.optional)
         self._by_class = curves.average_precision(protocol.name, self._weights, self._weights, truths)
@@ -42,7 +42,7 @@ class AveragePrecision:
         figures = {"ap": self._by_class}
         if protocol.name == "coco":
             figures |= {"ap50": self._at(0.5), "ap75": self._at(0.75)}
-            figures |= {f"ar{cap}": curves.recall(matcher.rank < cap, truths) for cap in COCO_CAPS}
+            figures |= {f"ar{cap}": curves.recall(matcher.ranks.in_group < cap, truths) for cap in COCO_CAPS}
             for name in SIZE_RANGES if has_sizes else ():
                 figures |= self._of_size(name)
         self.figures = {name: optional(defined_mean(values)) for name, values in figures.items()}
@@ -58,14 +58,14 @@ class AveragePrecision:
         return np.full(self._by_class.shape[1], np.nan) if position is None else self._by_class[position]
 
     def _count(self, ignored: Array) -> Array:
-        return np.bincount(self._truth.label[~ignored], minlength=len(self._matcher.class_bounds) - 1)
+        return np.bincount(self._truth.label[~ignored], minlength=len(self._matcher.ranks.class_bounds) - 1)
 
     def _of_size(self, name: str) -> dict[str, Array]:
         """Truths of other sizes are ignored, and so are unmatched detections of other sizes."""
         (low, high), truth_area, found_area = SIZE_RANGES[name], self._truth.area, self._found.area
         ignored = self._matcher.optional | (truth_area < low) | (truth_area > high)
         curves, truths = Curves(self._matcher.ranking(self._protocol.thresholds, ignored)), self._count(ignored)
-        misses = self._weights * ((found_area >= low) & (found_area <= high))[self._matcher.order]
+        misses = self._weights * ((found_area >= low) & (found_area <= high))[self._matcher.ranks.order]
         return {
             f"ap_{name}": curves.average_precision("coco", self._weights, misses, truths),
             f"ar_{name}": curves.recall(self._weights, truths),
@@ -81,7 +81,7 @@ class AveragePrecision:
         )
         return SavedMatches(
             class_bounds=kept.class_bounds.tolist(),
-            image=self._found.image[self._matcher.order[counts]].tolist(),
+            image=self._found.image[self._matcher.ranks.order[counts]].tolist(),
             hits=[rows.tolist() for rows in kept.hits],
             absorbed=[rows.tolist() for rows in kept.absorbed],
             truth_image=self._truth.image[required].tolist(),
@@ -109,7 +109,10 @@ def best_f1_scores(verdicts: Verdicts, matcher: Matcher, scores: Array | None, t
         return [{"best_f1": None, "best_f1_score": None}] * (len(truths) + 1)
     is_hit = verdicts.at_any_score == op.TP
     counts = is_hit | (verdicts.at_any_score == op.BACKGROUND)
-    groups = [rows[counts[rows]] for rows in (*np.split(matcher.order, matcher.class_bounds[1:-1]), matcher.by_score)]
+    groups = [
+        rows[counts[rows]]
+        for rows in (*np.split(matcher.ranks.order, matcher.ranks.class_bounds[1:-1]), matcher.ranks.by_score)
+    ]
     totals = [*truths.tolist(), int(truths.sum())]
     best = (op.best_f1(scores[rows], is_hit[rows], n) or (None, None) for rows, n in zip(groups, totals, strict=True))
     return [{"best_f1": f1, "best_f1_score": score} for f1, score in best]

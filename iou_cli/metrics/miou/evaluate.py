@@ -14,6 +14,7 @@ from iou_cli.dataset.photos import find_photos, list_photos, shrunk, unreadable_
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File
+from iou_cli.formats.masks.colour_runs import is_in_colour
 from iou_cli.formats.masks.reader import PixelRules
 from iou_cli.labels.reading import label_files, label_rules
 from iou_cli.labels.rules import LabelRules
@@ -35,6 +36,9 @@ def evaluate_miou(options: MiouOptions) -> MiouResult:
     truth_names, pred_names = [truth.name for truth, _ in pairs], [(pred or truth).name for truth, pred in pairs]
     of_truth, of_pred = (replace(PixelRules.of(options, n), pillow_only=options.engine == "sklearn") for n in (0, 1))
     reader = PairReader(of_truth, of_pred, options.resize, few_labels=not rules.binarises)
+    if not rules.binarises and not of_truth.pillow_only:
+        in_colour = (isinstance(each, File) and is_in_colour(each.path, options.max_pixels) for each in pairs[0])
+        reader = replace(reader, tries_runs=all(in_colour))
     seen = executor.map(reader.count, pairs, portable=True)
 
     raw = CountTable.of([each.counts for each in seen])

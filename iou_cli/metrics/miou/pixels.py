@@ -6,12 +6,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from iou_cli import kernels
 from iou_cli.arrays import Array, distinct
 from iou_cli.dataset.pairing import LabelImage
 from iou_cli.dataset.photos import shrunk
 from iou_cli.errors import InputError, concerning
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File
+from iou_cli.formats.masks.colour_runs import read_colour_runs
 from iou_cli.formats.masks.ground import ground_warning
 from iou_cli.formats.masks.reader import Mask, PixelRules, read_label_image
 from iou_cli.geometry.masks import size_text
@@ -24,6 +26,7 @@ from iou_cli.measure.counts import CountTable, PairCounts
 from iou_cli.measure.pixels import relabel, resize_nearest
 from iou_cli.measure.segmentation import count_by_image
 
+_QUICKLY_COUNTED = 2**19  # pixels, even of a photograph
 Pair: TypeAlias = tuple[LabelImage, LabelImage | None]
 
 
@@ -59,6 +62,7 @@ class PairReader:
     pred: PixelRules
     resize: bool
     few_labels: bool
+    tries_runs: bool = False  # for files that are likely to be RGB PNGs
 
     def read(self, pair: Pair) -> tuple[Mask, Mask | None, bool]:
         # A painting may need the size of the other image, so it comes second.
@@ -80,11 +84,24 @@ class PairReader:
             )
         return truth, pred._replace(pixels=resize_nearest(pred.pixels, truth.pixels.shape)), True
 
+    def _count_runs(self, pair: Pair) -> CountedPair | None:
+        truth, pred = (
+            read_colour_runs(file.path, self.truth.max_pixels) if isinstance(file, File) else None for file in pair
+        )
+        if not truth or not pred or truth.shape != pred.shape or truth.is_grey() or pred.is_grey():
+            return None
+        found, colour = PairCounts(*kernels.count_run_pairs(truth.runs, pred.runs)), Encoding("colour")
+        if len(found.pixels) > MAX_CLASSES:
+            return None
+        return CountedPair(found, colour, colour, fingerprints.of_pixels(truth.painted()), False, [])
+
     def count(self, pair: Pair) -> CountedPair:
+        if self.tries_runs and (quickly := self._count_runs(pair)):
+            return quickly
         truth, pred, resized = self.read(pair)
         if self.few_labels:
             for file, mask in zip(pair, (truth, pred), strict=True):
-                if file and mask and mask.pixels.itemsize > 1:
+                if file and mask and mask.pixels.itemsize > 1 and mask.pixels.size > _QUICKLY_COUNTED:
                     with concerning(file.path):
                         # A photograph shows itself in a sample, long before all its colours are counted.
                         counts.check_class_count(len(distinct(mask.pixels.ravel()[:: mask.pixels.size // 20011 + 1])))

@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False
-"""Greedy matching of ranked detections to truths; `matching.py` describes the arguments."""
+# Greedy matching of ranked detections to truths; `matching.py` describes the arguments.
 
 from libc.stdint cimport int64_t, uint8_t
 

@@ -1,10 +1,8 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""COCO's polygons, from their JSON straight to runs of pixels. `polygons.py` describes the arguments.
-
-COCO snaps the vertices to a grid five times finer than the pixels, and steps along each edge on that grid. Where an edge
-steps over the middle of a column, the pixels below change from outside to inside or back. Only those steps are worked
-out here.
-"""
+# COCO's polygons, from their JSON straight to runs of pixels. `polygons.py` describes the arguments.
+#
+# COCO snaps the vertices to a grid five times finer than the pixels, and steps along each edge on that grid. Where an edge
+# steps over the middle of a column, the pixels below change from outside to inside or back. Only those steps are worked
+# out here.
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -20,29 +18,29 @@ cdef enum:
     FINE = 5
     MIDDLE = 2  # a column's middle lies between this fine step and the next
 
-ctypedef struct Pair:  # a vertex (x, y), a crossing (column, row), or a run (start, end)
+ctypedef struct Couple:  # a vertex (x, y), a crossing (column, row), or a run (start, end)
     int32_t first, second
 
-ctypedef struct Pairs:
+ctypedef struct Couples:
     Buffer buffer
     Py_ssize_t count
 
 ctypedef struct Work:
-    Pairs vertices, crossings, runs
+    Couples vertices, crossings, runs
     Buffer columns, edges
     int64_t height, width
 
 
-cdef inline Pair* items(Pairs* pairs) noexcept nogil:
-    return <Pair*>pairs.buffer.data
+cdef inline Couple* items(Couples* pairs) noexcept nogil:
+    return <Couple*>pairs.buffer.data
 
 
-cdef inline bint room_for(Pairs* pairs, Py_ssize_t more) noexcept nogil:
-    return reserve(&pairs.buffer, (pairs.count + more) * sizeof(Pair))
+cdef inline bint room_for(Couples* pairs, Py_ssize_t more) noexcept nogil:
+    return reserve(&pairs.buffer, (pairs.count + more) * sizeof(Couple))
 
 
-cdef inline void append(Pairs* pairs, int64_t first, int64_t second) noexcept nogil:
-    items(pairs)[pairs.count] = Pair(first, second)
+cdef inline void append(Couples* pairs, int64_t first, int64_t second) noexcept nogil:
+    items(pairs)[pairs.count] = Couple(first, second)
     pairs.count += 1
 
 
@@ -54,7 +52,7 @@ cdef inline int64_t along(int64_t origin, double slope, int64_t steps) noexcept 
     return <int64_t>(origin + slope * steps + 0.5)
 
 
-cdef bint cross_columns(Work* work, Pair a, Pair b) noexcept nogil:
+cdef bint cross_columns(Work* work, Couple a, Couple b) noexcept nogil:
     cdef int64_t across = b.first - a.first, down = b.second - a.second, column, middle, step, y
     cdef int64_t first = max(min(a.first, b.first) + FINE - 1 - MIDDLE, 0) // FINE
     cdef int64_t stop = min(max(max(a.first, b.first) + FINE - 1 - MIDDLE, 0) // FINE, work.width)
@@ -83,13 +81,13 @@ cdef bint cross_columns(Work* work, Pair a, Pair b) noexcept nogil:
 
 cdef bint fill(Work* work) noexcept nogil:
     """Appends the runs of the polygon in `work.vertices`. Some may be empty, or touch the next."""
-    cdef Pair* vertices = items(&work.vertices)
+    cdef Couple* vertices = items(&work.vertices)
     cdef Py_ssize_t n, at, count, left = work.width, right = 0
     work.crossings.count = 0
     for n in range(work.vertices.count):
         if not cross_columns(work, vertices[n - 1 if n else work.vertices.count - 1], vertices[n]):
             return False
-    cdef Pair* crossings = items(&work.crossings)
+    cdef Couple* crossings = items(&work.crossings)
     count = work.crossings.count
     for n in range(count):
         left, right = min(left, crossings[n].first), max(right, crossings[n].first)
@@ -129,12 +127,12 @@ cdef inline void sort_few(int32_t* values, Py_ssize_t count) noexcept nogil:
             at -= 1
 
 
-cdef void unite(Pairs* runs, Py_ssize_t first, bint needs_sorting) noexcept nogil:
+cdef void unite(Couples* runs, Py_ssize_t first, bint needs_sorting) noexcept nogil:
     """Leaves the runs from `first` on rising, apart and not empty."""
-    cdef Pair* run = items(runs)
+    cdef Couple* run = items(runs)
     cdef Py_ssize_t n, stop = runs.count
     if needs_sorting and stop > first:
-        qsort(run + first, stop - first, sizeof(Pair), by_first_number)
+        qsort(run + first, stop - first, sizeof(Couple), by_first_number)
     runs.count = first
     for n in range(first, stop):
         if runs.count > first and run[n].first <= run[runs.count - 1].second:

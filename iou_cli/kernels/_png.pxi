@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Undo PNG row filters in place, skipping the zeros that make up nearly all of a filtered label map."""
+# Undo PNG row filters in place, skipping the zeros that make up nearly all of a filtered label map.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport abs, calloc, free, malloc

@@ -1,12 +1,10 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""A JSON list of like records into columns, without a Python object for each value. `records.py` has the details."""
+# A JSON list of like records into columns, without a Python object for each value. `records.py` has the details.
 
 from libc.stdint cimport int64_t
 from libc.string cimport memcmp, strchr
 
 from iou_cli.kernels._scanning cimport Text, blanks, comma, literal, number, whole_number
 
-import msgspec
 import numpy as np
 
 from iou_cli.arrays import encode_as_met, starts_group
@@ -94,6 +92,8 @@ cdef inline Text field(Text start, Text at, Column* column, Py_ssize_t row) noex
 
 
 def scan_records(bytes data, dict kinds):
+    import msgspec
+
     cdef Text start = data, at = start, end = start + len(data)
     cdef Column[MOST_KEYS] columns
     cdef Py_ssize_t n, width = len(kinds), count = 0
@@ -123,6 +123,8 @@ def scan_records(bytes data, dict kinds):
 
 
 def _finished(kind, array, text):
+    import msgspec
+
     if kind == "whole":
         values, codes = encode_as_met(array[:, 0])
         return values.tolist(), codes

@@ -1,8 +1,6 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""The IoU matrix, and NMS and sparse overlaps on a tree of bounding boxes.
-
-The arithmetic follows `formulas.py` operation for operation, so that the twins agree to the bit.
-"""
+# The IoU matrix, and NMS and sparse overlaps on a tree of bounding boxes.
+#
+# The arithmetic follows `formulas.py` operation for operation, so that the twins agree to the bit.
 
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, exp

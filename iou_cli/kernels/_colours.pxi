@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Colour masks: the id of each pixel, and counts of pairs of ids. `colours.py` describes the arguments."""
+# Colour masks: the id of each pixel, and counts of pairs of ids. `colours.py` describes the arguments.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
@@ -36,7 +35,7 @@ def pack_colours(const uint8_t[:, ::1] samples):
     return result
 
 
-cdef inline bint add(Slot* table, uint32_t truth, uint32_t pred, int64_t pixels) noexcept nogil:
+cdef inline bint add_ids(Slot* table, uint32_t truth, uint32_t pred, int64_t pixels) noexcept nogil:
     """Whether the pair is new."""
     cdef uint64_t pair = <uint64_t>truth << 32 | pred
     cdef Py_ssize_t slot = pair * <uint64_t>0x9E3779B97F4A7C15ULL >> (64 - SLOT_BITS)
@@ -62,14 +61,18 @@ def count_id_pairs(const uint32_t[::1] truth, const uint32_t[::1] pred):
             while ends:
                 last = at + lowest_bit(ends) // 4
                 ends &= ~(<uint64_t>15 << 4 * (last - at))
-                pairs += add(table, truth[last], pred[last], last + 1 - run_start)
+                pairs += add_ids(table, truth[last], pred[last], last + 1 - run_start)
                 run_start = last + 1
             at += IDS_IN_A_CHUNK
         for last in range(at, size if pairs < MOST_PAIRS else 0):
-            add(table, truth[last], pred[last], last + 1 - run_start)
+            add_ids(table, truth[last], pred[last], last + 1 - run_start)
             run_start = last + 1
     if pairs >= MOST_PAIRS:
         return count_pairs(np.asarray(truth), np.asarray(pred))
-    slots = slots[slots[:, 1] > 0]
+    return _listed_pairs(slots)
+
+
+def _listed_pairs(slots):
+    slots = slots.take(np.flatnonzero(slots[:, 1] != 0), axis=0)
     keys, pixels = slots[np.argsort(slots[:, 0])].T
     return (keys >> 32).astype(np.int64), (keys & 0xFFFFFFFF).astype(np.int64), pixels.astype(np.int64)

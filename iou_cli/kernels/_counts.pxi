@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Count pairs of 8-bit labels run against run, finding the ends of runs 64 pixels at a time."""
+# Count pairs of 8-bit labels run against run, finding the ends of runs 64 pixels at a time.
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc

@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Precision at fixed recalls, one curve at a time. `curves.py` describes the arguments."""
+# Precision at fixed recalls, one curve at a time. `curves.py` describes the arguments.
 
 from libc.math cimport NAN
 from libc.stdint cimport int64_t

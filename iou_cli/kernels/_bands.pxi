@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""The boundary bands of two 8-bit label images, a row at a time. `bands.py` describes the arguments."""
+# The boundary bands of two 8-bit label images, a row at a time. `bands.py` describes the arguments.
 
 from libc.stdint cimport uint8_t, uint16_t, uint64_t
 from libc.string cimport memset

@@ -1,5 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Loops over the runs of masks. `masks.py` describes the arguments."""
+# Loops over the runs of masks. `masks.py` describes the arguments.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
