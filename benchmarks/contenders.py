@@ -10,14 +10,14 @@ import sys
 import time
 
 
-def pngs(folder):
+def files_in(folder):
     return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
 
 
 def vernier(truth, pred, classes):
     from vernier.semantic import Evaluator
 
-    sides = (dict(enumerate(pngs(folder))) for folder in (truth, pred))
+    sides = (dict(enumerate(files_in(folder))) for folder in (truth, pred))
     threads = len(os.sched_getaffinity(0))
     return Evaluator().evaluate_from_pngs(*sides, n_classes=int(classes), ignore_label=255, num_threads=threads).miou
 
@@ -37,7 +37,7 @@ def pillow_bincount(truth, pred, classes):
         true, predicted = (np.asarray(Image.open(path)).ravel() for path in paths)
         return np.bincount(true.astype(np.uint16) << 8 | predicted, minlength=65536)
 
-    matrix = sum(on_threads(count, pngs(truth), pngs(pred))).reshape(256, 256)[: int(classes), : int(classes)]
+    matrix = sum(on_threads(count, files_in(truth), files_in(pred))).reshape(256, 256)[: int(classes), : int(classes)]
     return (matrix.diagonal() / (matrix.sum(axis=0) + matrix.sum(axis=1) - matrix.diagonal())).mean()
 
 
@@ -52,7 +52,7 @@ def find_objects(folder):
             for y, x in filter(None, ndimage.find_objects(np.asarray(Image.open(path))))
         ]
 
-    return [box for image in on_threads(boxes, pngs(folder)) for box in image]
+    return [box for image in on_threads(boxes, files_in(folder)) for box in image]
 
 
 def csv_reader(path):
@@ -85,7 +85,19 @@ def inflate(*folders):
             at += length + 12
         return len(deflate.zlib_decompress(stream, (3 * int.from_bytes(data[16:20]) + 1) * int.from_bytes(data[20:24])))
 
-    return sum(on_threads(lambda folder: sum(map(size_inflated, pngs(folder))), folders))
+    return sum(on_threads(lambda folder: sum(map(size_inflated, files_in(folder))), folders))
+
+
+def mikan(truth, pred, labels):
+    import mikan
+    import SimpleITK
+
+    for paths in zip(files_in(truth), files_in(pred), strict=True):
+        images = (SimpleITK.ReadImage(path, SimpleITK.sitkUInt8) for path in paths)
+        scores = mikan.Evaluator(*images).labels(json.loads(labels)).metrics(["dice", "hd95", "assd"])
+    return [
+        [each["dice"], each["hd95"], each["assd"]] for _, each in sorted(scores.items(), key=lambda item: int(item[0]))
+    ]
 
 
 def best_time(function):

@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / ".bench"
 IOU = Path(sys.executable).with_name("iou")
 CONTENDER = HERE / "contenders.py"
-NEED_PUBLIC_DATA = ("mask_ap", "miou_colours")
+NEED_PUBLIC_DATA = ("mask_ap", "miou_colours", "dice")
 
 
 class Timing(NamedTuple):
@@ -277,6 +277,22 @@ def bench_compare(peers):
         (ours,) = race([IOU, "compare", result, result, "--json"], rounds=3)
         agree(json.loads(ours.output)["interval"], [0, 0])
         under(f"`iou compare`, {work}", ours, seconds)
+
+
+def bench_dice(peers):
+    works = {
+        "spines": ("`iou dice --surface`, 4 cases of 512x512x170 with 14 labels", 10),
+        "spine-pieces": ("one such case, with 100 labels", 1),
+        "spine-islands": ("one such case, shifted and with 300 distant islands", 1),
+    }
+    for name, (work, needed) in works.items():
+        sides = [workload(name) / side for side in ("truth", "pred")]
+        (ours,) = race([IOU, "dice", *sides, "--surface", "--hd95", "pooled", "--json"], rounds=3)
+        classes = json.loads(ours.output)["classes"]
+        (theirs,) = race([peers / "python", CONTENDER, "mikan", *sides, [each["id"] for each in classes]], rounds=1)
+        agree([[each[key] for key in ("dice", "hd95", "assd")] for each in classes], theirs.answer, 1e-3)
+        faster(work, ours, "mikan-rs", theirs, needed)
+        memory("the same", ours, 400)
 
 
 def bench_growth(peers):

@@ -1,6 +1,6 @@
 """Inputs, written once into a cache folder: `python workloads.py NAME FOLDER`.
 
-They are synthetic and seeded, but for two that copy public COCO files from the folder that IOU_TEST_DATA names.
+They are synthetic and seeded, but for those that copy public files from the folder that IOU_TEST_DATA names.
 """
 
 import csv
@@ -233,6 +233,35 @@ def colour_masks(folder, copies=2500):
             os.link(first, folder / path.parent.name / f"{copy}_{path.name}")
 
 
+def spines(folder, change=None, cases=4):
+    """Each slice ten times: 512x512x170."""
+    import nibabel
+
+    for side, name in (("truth", "ref"), ("pred", "pred")):
+        image = nibabel.load(public_data("spine-mri-nifti") / "semantic" / f"{name}.nii.gz")
+        labels = np.asarray(image.dataobj).astype(np.uint8).repeat(10, axis=2)
+        labels = change(labels, side) if change else labels
+        (folder / side).mkdir()
+        nibabel.Nifti1Image(labels, image.affine * [1, 1, 0.1, 1]).to_filename(folder / side / "0.nii.gz")
+        for case in range(1, cases):
+            os.link(folder / side / "0.nii.gz", folder / side / f"{case}.nii.gz")
+
+
+def hundred_labels(labels, side):
+    """The whole spine, cut across into 100 pieces."""
+    rows = np.flatnonzero(labels.any(axis=(0, 2)))
+    return (labels > 0) * np.interp(np.arange(labels.shape[1]), rows[[5, -5]], [1, 100]).astype(np.uint8)[:, None]
+
+
+def with_islands(labels, side):
+    if side == "truth":
+        return labels
+    rng, values, labels = np.random.default_rng(0), np.unique(labels)[1:], np.roll(labels, 9, axis=0)
+    for x, y, z in rng.integers(np.subtract(labels.shape, 12), size=(300, 3)):
+        labels[x : x + 12, y : y + 12, z : z + 12] = rng.choice(values)
+    return labels
+
+
 def ten_copies(folder, source):
     """Hard links, so that the size of the job grows and the disk's does not."""
     for path in make(source, folder.parent).glob("*/*.png"):
@@ -254,6 +283,9 @@ WORKLOADS = {
     "coco-files": coco_files,
     "coco-masks": coco_masks,
     "colours": colour_masks,
+    "spines": spines,
+    "spine-pieces": partial(spines, change=hundred_labels, cases=1),
+    "spine-islands": partial(spines, change=with_islands, cases=1),
     "many-classes": partial(box_tables, images=200, boxes=8, classes=400, spread=500),
     "coinciding": partial(box_tables, images=1, boxes=5000, classes=1, spread=0),
     "streets-x10": partial(ten_copies, source="streets"),

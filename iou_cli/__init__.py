@@ -7,10 +7,11 @@ from iou_cli.errors import InputError
 from iou_cli.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from iou_cli.api import MeanIoU, box_iou, boxes_from_masks, mask_iou, mean_iou, nms
+    from iou_cli.api import MeanIoU, box_iou, boxes_from_masks, mask_iou, mean_iou, nms, surface_distances
     from iou_cli.commands.ap import ap_from_files
     from iou_cli.commands.boxes_from_masks import boxes_from_files
     from iou_cli.commands.compare import compare_files
+    from iou_cli.commands.dice import dice_from_files
     from iou_cli.commands.inspect import inspect_files
     from iou_cli.commands.miou import miou_from_files
     from iou_cli.commands.nms import nms_from_file
@@ -25,6 +26,7 @@ __all__ = [
     "boxes_from_files",
     "boxes_from_masks",
     "compare_files",
+    "dice_from_files",
     "inspect_files",
     "mask_iou",
     "mean_iou",
@@ -32,11 +34,13 @@ __all__ = [
     "nms",
     "nms_from_file",
     "overlaps_from_files",
+    "surface_distances",
 ]
 _COMMAND_OF = {
     "ap_from_files": "ap",
     "boxes_from_files": "boxes_from_masks",
     "compare_files": "compare",
+    "dice_from_files": "dice",
     "inspect_files": "inspect",
     "miou_from_files": "miou",
     "nms_from_file": "nms",

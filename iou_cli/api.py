@@ -11,7 +11,7 @@ from iou_cli.arrays import Array, Codes, row_blocks
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.execute import Executor, available_cores
 from iou_cli.geometry.boxes import Boxes, fill_matrix
-from iou_cli.geometry.instances import Instances, comparable_masks, from_labels, from_stack
+from iou_cli.geometry.instances import Instances, comparable_masks, foreground, from_labels, from_stack
 from iou_cli.geometry.layouts import LAYOUTS, checked_corners, from_corners
 from iou_cli.labels.reading import label_rules
 from iou_cli.labels.rules import Encoding
@@ -19,6 +19,9 @@ from iou_cli.labels.semantic import interpret
 from iou_cli.measure.counts import CountTable, PairCounts, count_pairs
 from iou_cli.measure.nms import suppress_duplicates
 from iou_cli.measure.pixels import as_labels, layers_first
+from iou_cli.measure.surfaces import SurfaceDistances, Surfaces
+from iou_cli.metrics.dice.options import SpacingOption
+from iou_cli.metrics.dice.units import for_each_axis, read_spacing
 from iou_cli.metrics.miou.result import MiouResult
 from iou_cli.metrics.miou.scores import score_labelled
 from iou_cli.options.declare import as_list
@@ -157,6 +160,21 @@ def mean_iou(
     accumulator = MeanIoU(classes=classes, ignore=ignore, exclude=exclude)
     accumulator.update(truth, pred)
     return accumulator.result()
+
+
+def surface_distances(truth: ArrayLike, pred: ArrayLike, *, spacing: SpacingOption | None = None) -> SurfaceDistances:
+    """The distances between the surfaces of two binary arrays, 2-D or 3-D: `.hd`, `.hd95`, `.assd`, `.nsd(tolerance)`.
+
+    `spacing` has a voxel's size along each axis (default: 1). In a float array, foreground is above 0.5.
+    """
+    arrays = _as_array(truth, "truth"), _as_array(pred, "pred")
+    shape = arrays[0].shape
+    if shape != arrays[1].shape or len(shape) not in (2, 3) or any(each.dtype.kind not in "biuf" for each in arrays):
+        raise InputError(f"truth is {shape} and pred {arrays[1].shape}; they must be 2-D or 3-D masks of one shape.")
+    with concerning("truth"):
+        steps = for_each_axis(read_spacing(spacing) or (1.0,), shape)
+    true, predicted = (Surfaces(np.ascontiguousarray(foreground(each, None)), 0).of(np.ones(1)) for each in arrays)
+    return SurfaceDistances.between(true, predicted, shape, steps)
 
 
 def _as_array(values: Any, name: str) -> Array:

@@ -1,4 +1,4 @@
-"""Draws the synthetic street scenes of this folder. Run it from anywhere; it always gives the same data.
+"""Draws the synthetic street scenes and volumes of this folder. Run it from anywhere; it always gives the same data.
 
 The mistakes are planted: edges are off by a pixel or two, some sidewalk is taken for road, the model fails on
 the dark scene_07, and the detector fires several times on each object.
@@ -8,6 +8,7 @@ import csv
 import json
 from pathlib import Path
 
+import nibabel
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -85,7 +86,27 @@ def detect(rng, name, objects, is_dark):
     return rows
 
 
+def make_volumes(folder):
+    """An organ with a lesion. The model misses case 2's lesion, and leaves an island in case 3."""
+    x, y, z = np.meshgrid(np.arange(48) * 1.5, np.arange(48) * 1.5, np.arange(16) * 3.0, indexing="ij")
+
+    def ball(centre, radius):
+        return (x - centre[0]) ** 2 + (y - centre[1]) ** 2 + (z - centre[2]) ** 2 <= radius**2
+
+    for case in (1, 2, 3):
+        for side, shift in (("truth", 0), ("pred", 1.0)):
+            labels = ball((33 + shift, 36, 24), 16 + case).astype(np.uint8)
+            if (case, side) != (2, "pred"):
+                labels[ball((38, 30 + shift * case / 2, 24), 7)] = 2
+            if (case, side) == (3, "pred"):
+                labels[ball((63, 63, 9), 7)] = 2
+            (folder / side).mkdir(parents=True, exist_ok=True)
+            nibabel.Nifti1Image(labels, np.diag([1.5, 1.5, 3, 1])).to_filename(folder / side / f"case_{case}.nii.gz")
+    (folder / "dataset.json").write_text(json.dumps({"labels": {"background": 0, "organ": 1, "lesion": 2}}) + "\n")
+
+
 def make(folder):
+    make_volumes(folder / "volumes")
     rng = np.random.default_rng(2026)
     for name in ("truth", "pred", "pred_v2", "instances", "photos"):
         (folder / name).mkdir(parents=True, exist_ok=True)

@@ -124,6 +124,9 @@ def cases(rng):
     images = [np.ascontiguousarray(blocky(rng, 9, shape, rng.integers(1, 40)), np.uint8) for _ in range(2)]
     tables = rng.integers(4, size=(2, 256), dtype=np.uint8)
     yield "bands", lambda: kernels.byte_bands(*images, *tables, reach, 3)
+    sizes_3d, spacing = rng.integers(1, 14, 3).tolist(), rng.choice([0.1, 0.586, 1, 3.3], 3).tolist()
+    voxels = [np.unique(rng.integers(np.prod(sizes_3d), size=rng.integers(1, 400))) for _ in range(2)]
+    yield "nearest", lambda: [kernels.nearest_distances(*voxels, sizes_3d, spacing)]
     stack = np.stack([blocky(rng, 2, (12, 9), rng.integers(1, 14)) for _ in range(rng.integers(1, 9))])
     codes = [each["counts"].encode() for each in from_stack(stack).as_masks().as_coco()]
     codes[-1] = mutated(rng, codes[-1], range(40, 120)) if rng.random() < 0.7 else codes[-1]

@@ -124,3 +124,26 @@ COCO_FIGURES = [
     "ar_medium",
     "ar_large",
 ]  # in the order of pycocotools' `stats`
+
+
+def surface_figures(truth, pred, spacing, tolerance=1):
+    """Every voxel against every other."""
+
+    def surface(mask):
+        padded, steps = np.pad(mask, 1), np.vstack([np.eye(mask.ndim, dtype=int), -np.eye(mask.ndim, dtype=int)])
+        voxels = [each for each in np.argwhere(mask) if not all(padded[tuple(each + 1 + step)] for step in steps)]
+        return np.array(voxels) * spacing
+
+    if not truth.any() or not pred.any():
+        diagonal = np.linalg.norm(np.multiply(truth.shape, spacing)) if (truth | pred).any() else None
+        return dict.fromkeys(("hd", "hd95", "pooled", "assd"), diagonal) | {"nsd": diagonal and 0}
+    gaps = np.linalg.norm(surface(truth)[:, None] - surface(pred), axis=2)
+    sides = gaps.min(axis=1), gaps.min(axis=0)
+    both = np.concatenate(sides)
+    return {
+        "hd": both.max(),
+        "hd95": max(np.percentile(each, 95) for each in sides),
+        "pooled": np.percentile(both, 95),
+        "assd": both.mean(),
+        "nsd": (both <= tolerance + 1e-9).mean(),
+    }

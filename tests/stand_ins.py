@@ -25,6 +25,9 @@ def make_stand_ins():
     shutil.copytree(SAMPLE, "sample_data")
     for source, copy in (("truth", "truth"), ("pred", "preds"), ("instances", "masks"), ("photos", "photos")):
         shutil.copytree(SAMPLE / source, copy)
+    shutil.copytree(SAMPLE / "volumes/truth", "labelsTs")
+    shutil.copytree(SAMPLE / "volumes/pred", "nnunet_out")
+    shutil.copy(SAMPLE / "volumes/dataset.json", "dataset.json")
     shutil.copy(SAMPLE / "detections.csv", "detections.csv")
     for name, folder in (("main.json", "pred"), ("branch.json", "pred_v2")):
         write(name, miou_from_files("truth", SAMPLE / folder).to_dict())

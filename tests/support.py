@@ -75,3 +75,13 @@ def coco_truth(annotations, images=1, categories=("a",), size=(100, 100)):
 
 def coco_results(rows):
     return [dict(zip(("image_id", "category_id", "bbox", "score"), row, strict=True)) for row in rows]
+
+
+def save_volume(name, voxels, affine=(1, 1, 2), dtype=np.uint8):
+    """NIfTI, with x first. `affine` may be the three spacings."""
+    import nibabel
+
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    affine = np.diag([*affine, 1.0]) if len(affine) == 3 else affine
+    nibabel.Nifti1Image(np.asarray(voxels, dtype), affine).to_filename(name)
+    return name

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import pytest
 import typer
@@ -70,7 +71,7 @@ def test_console_examples_print_what_is_shown(with_files, page):
 def test_recipes_read_their_data_without_a_warning(iou, with_files, line):
     result = iou.json(*shlex.split(line)[1:], "-o", "whole.json")
     assert result["warnings"] == []
-    if result["command"] in ("miou", "ap"):
+    if result["command"] in ("miou", "ap", "dice", "pq"):
         assert result[result["command"]] > 0.4
 
 
@@ -132,6 +133,9 @@ def keys_in(value):
         "nms detections.csv",
         "miou truth preds --boundary --interval --baseline main.json",
         "ap truth.json results.json --save-matches",
+        "dice labelsTs nnunet_out --surface --interval",
+        "dice binary_truth soft_preds --sweep",
+        "boxes-from-masks labelsTs",
         "compare main.json branch.json",
         "inspect masks",
     ],
@@ -160,5 +164,7 @@ def test_the_sample_data_is_what_its_script_draws(tmp_path):
     for name in files:
         if name.suffix == ".png":
             np.testing.assert_array_equal(Image.open(tmp_path / name), Image.open(SAMPLE / name))
+        elif name.suffix == ".gz":
+            np.testing.assert_array_equal(*(nibabel.load(each / name).get_fdata() for each in (tmp_path, SAMPLE)))
         elif name.suffix != ".jpg":  # its bytes depend on the encoder's version
             assert Path(tmp_path, name).read_text() == (SAMPLE / name).read_text()

@@ -1,16 +1,16 @@
 """May it merge? Limits on scores, and on how much worse than a baseline they may be."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.errors import InputError, listed, quoted, require_fraction
-from iou_cli.files.text import composed, portable_text
+from iou_cli.files.text import composed
+from iou_cli.labels.maps import named_numbers
 from iou_cli.metrics.base import Figure, Metric
 from iou_cli.metrics.scored import Gate, Scored, ScoredResult
-from iou_cli.options.declare import as_list
 from iou_cli.options.scoring import GateOptions, Limits
 
 # A score that equals its limit on paper must not fail on the last bit of a sum.
@@ -41,9 +41,11 @@ class Gates:
             *_read_limits(options.fail_under, "--fail-under"),
             *_read_limits(options.fail_over, "--fail-over"),
         ]
-        by_key = {None: metric.headline} | {figure.key: figure for figure in metric.figures}
         for limit in self.limits:
-            _require_fitting(limit, by_key.get(limit.name, metric.class_figure))
+            figure = self._split(limit.name)[1]
+            _require_fitting(limit, figure)
+            if figure.needs and not getattr(options, figure.needs):
+                raise InputError(f"{limit.flag}: {figure.key} is measured only with --{figure.needs}. Add that flag.")
         self.baseline = None if options.baseline is None else load_result(Path(options.baseline))
 
     def applied_to(self, result: Scored) -> Scored:
@@ -56,21 +58,33 @@ class Gates:
             result = replace(result, inputs=[*result.inputs, str(self.options.baseline)])
         return replace(result, gates=gates)
 
-    def _named_score(self, limit: _Limit, result: ScoredResult, now: Saved) -> tuple[str, float | None, Figure]:
-        name, metric, figures = limit.name, self.metric, result.figures()
+    def _split(self, name: str | None) -> tuple[str | None, Figure]:
+        """The class that a gate names, if any, and its figure. A name is CLASS, FIGURE or CLASS.FIGURE."""
         if name is None:
-            return metric.headline.key, now.score, metric.headline
-        classes = [(each, (each.name, each.score, metric.class_figure)) for each in now.classes]
+            return None, self.metric.headline
+        subject, _, key = name.rpartition(".")
+        known = {figure.key: figure for figure in (*self.metric.figures, self.metric.class_figure)}
+        if key in known and (subject or known[key] in self.metric.figures):
+            return subject or None, known[key]
+        return name, self.metric.class_figure
+
+    def _named_score(self, limit: _Limit, result: ScoredResult, now: Saved) -> tuple[str, float | None, Figure]:
+        figures, (subject, figure) = result.figures(), self._split(limit.name)
+        if sum(composed(each.name) == composed(limit.name or "") for each in now.classes) == 1:
+            subject, figure = limit.name, self.metric.class_figure  # a class may have a figure's name
+        _require_fitting(limit, figure)
+        if subject is None and figure.key in figures:
+            return figure.key, figures[figure.key], result.with_unit(figure)
+        rows, wanted = now.document["classes"], subject or figure.key
         for matches in (
-            [found for each, found in classes if composed(each.name) == composed(name)],
-            [(name, figures[name], figure) for figure in metric.figures if figure.key == name and name in figures],
-            [found for each, found in classes if name.casefold() in (each.name.casefold(), str(each.id))],
+            [row for row in rows if composed(row["name"]) == composed(wanted)],
+            [row for row in rows if wanted.casefold() in (row["name"].casefold(), str(row["id"]))],
         ):
-            if len(matches) == 1:
-                _require_fitting(limit, matches[0][2])
-                return matches[0]
+            if len(matches) == 1 and figure.key in matches[0]:
+                name = matches[0]["name"] + ("" if subject == limit.name else f".{figure.key}")
+                return name, matches[0][figure.key], result.with_unit(figure)
         raise InputError(
-            f"{limit.flag}: there is no single class {quoted(name)}. The classes are "
+            f"{limit.flag}: there is no single class {quoted(limit.name)}. The classes are "
             f"{listed((each.name for each in now.classes), 25)}; the figures are {', '.join(figures)}."
         )
 
@@ -86,14 +100,7 @@ class Gates:
 
 
 def _read_limits(given: Limits, flag: str) -> Iterator[_Limit]:
-    texts = [f"{name}={limit}" for name, limit in given.items()] if isinstance(given, Mapping) else as_list(given)
-    for text in map(str, texts):
-        name, equals, number = text.rpartition("=")
-        try:
-            value = float(number)
-        except ValueError:
-            raise InputError(f"{flag} {quoted(text)}: write a number, such as the fraction 0.7, or car=0.6.") from None
-        yield _Limit(portable_text(name) if equals else None, value, flag)
+    return (_Limit(name, value, flag) for name, value in named_numbers(given, flag, "the fraction 0.7, or car=0.6"))
 
 
 def _require_fitting(limit: _Limit, figure: Figure) -> None:

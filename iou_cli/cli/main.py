@@ -34,6 +34,7 @@ Examples:
   iou nms detections.csv -t 0.5 -o kept.csv
   iou miou gtFine/val preds/ --dataset cityscapes -o report.html
   iou ap instances_val.json labels/ --fail-under 0.35
+  iou dice labelsTs/ predictions/ --surface
   iou compare main.json branch.json
   iou inspect annotations.xml
 

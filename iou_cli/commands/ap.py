@@ -48,6 +48,8 @@ def ap_from_files(
     binary: bool = False,
     cutoff: PerInput[float] = None,
     instance_axis: PerInput[str] = None,
+    volume: bool = False,
+    same_grid: bool = False,
     max_pixels: int = MAX_PIXELS,
     save_matches: bool = False,
     fail_under: Limits = (),

@@ -34,6 +34,7 @@ def boxes_from_files(
     cutoff: float | None = None,
     instance_axis: str | None = None,
     encoding: str = "utf-8",
+    volume: bool = False,
     max_pixels: int = MAX_PIXELS,
     input_format: str | None = None,
     image_size: str | Sequence[int] | None = None,

@@ -36,6 +36,7 @@ def inspect_files(
     cutoff: float | None = None,
     components: bool = False,
     instance_axis: str | None = None,
+    volume: bool = False,
     max_pixels: int = MAX_PIXELS,
     workers: int | None = None,
     progress: Progress | None = None,

@@ -45,6 +45,8 @@ def overlaps_from_files(
     binary: bool = False,
     cutoff: PerInput[float] = None,
     instance_axis: PerInput[str] = None,
+    volume: bool = False,
+    same_grid: bool = False,
     max_pixels: int = MAX_PIXELS,
     max_cells: int = MAX_MATRIX_CELLS,
     input_format: PerInput[str] = None,

@@ -68,6 +68,7 @@ def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:
         images=list(images),
         label=np.concatenate([label_codes(part.objects) for part in parts]),
         labels=list(labels),
+        depths=joined("depths", 0) if all(each.depths is not None for each in tables) else None,
         scores=joined("scores", np.nan),
         crowd=joined("crowd", False),
         difficult=joined("difficult", False),
@@ -112,6 +113,8 @@ def _require_alike(first: Source, other: Source) -> None:
         raise InputError(f"only one of {both} has scores. Make the files alike.")
     if bool(first.objects.labels) != bool(other.objects.labels):
         raise InputError(f"only one of {both} has labels. Make the files alike.")
+    if (first.objects.depths is None) != (other.objects.depths is None):
+        raise InputError(f"only one of {both} has 3-D boxes. Make the files alike.")
     if (first.reading.layout, first.reading.normalised) != (other.reading.layout, other.reading.normalised):
         raise InputError(f"{both} have different layouts. Give --columns.")
 

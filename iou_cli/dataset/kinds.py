@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iou_cli.dataset.listing import DESCRIPTIONS, box_files_in, labels_describe_photographs
 from iou_cli.errors import concerning
-from iou_cli.files.folders import MASK_EXTENSIONS
+from iou_cli.files.folders import MASK_EXTENSIONS, is_named_as_a_mask
 from iou_cli.options.declare import PathLike
 
 
@@ -14,7 +14,7 @@ def holds_masks(given: PathLike, input_format: str | None = None) -> bool:
     if input_format:
         return input_format == "masks"
     if not os.path.isdir(path):
-        return path.suffix.lower() in MASK_EXTENSIONS
+        return is_named_as_a_mask(path)
     return not _is_described(path) and not box_files_in(path)
 
 

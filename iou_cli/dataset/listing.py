@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from iou_cli.errors import InputError
-from iou_cli.files.folders import MASK_EXTENSIONS, PHOTO_EXTENSIONS, File, list_files
+from iou_cli.files.folders import MASK_EXTENSIONS, PHOTO_EXTENSIONS, VOLUME_EXTENSIONS, File, list_files
 from iou_cli.files.image_names import comparable, stem_of
 from iou_cli.files.text import read_bytes
 from iou_cli.formats.masks.reader import PixelRules, read_mask
@@ -56,6 +56,11 @@ def sort_folder(folder: Path, input_format: str | None = None) -> tuple[list[Fil
 def box_files_in(folder: Path) -> list[File]:
     """The folder's label files; none where it is a folder of masks."""
     found, others = sort_folder(folder)
+    # Beside volumes lie their sidecars, and beside nnU-Net's predictions lie its plans.
+    if any(file.name.lower().endswith(VOLUME_EXTENSIONS) for file in others):
+        return []
+    if others and any(file.name.rpartition("/")[2] == "plans.json" for file in found):
+        return []
     pictures = {_base_name(file): file for file in others if file.name.lower().endswith(MASK_EXTENSIONS)}
     if len(found) > len(pictures) or any(_base_name(file) in pictures for file in found):
         return found

@@ -19,6 +19,8 @@ from iou_cli.dataset.pairing import first_suffix_present
 from iou_cli.errors import InputError, concerning
 from iou_cli.files.folders import File, list_masks
 from iou_cli.files.image_names import stem_of
+from iou_cli.formats.masks.alignment import turn_onto
+from iou_cli.formats.masks.grid import Grid
 from iou_cli.formats.masks.ground import Ground
 from iou_cli.formats.masks.reader import PixelRules, read_mask
 from iou_cli.geometry.instances import Instances, from_stack, split_components, stack_instances
@@ -29,6 +31,7 @@ from iou_cli.labels.reading import label_rules
 from iou_cli.labels.resolver import Resolver
 from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules, SideRules
 from iou_cli.labels.stored import StoredValues
+from iou_cli.measure.pixels import LOOKS_LIKE_A_SCAN, looks_like_a_scan
 from iou_cli.options.declare import for_input
 from iou_cli.options.reading import LabelOptions, ObjectOptions
 
@@ -40,6 +43,7 @@ class ObjectRules:
     pixels: PixelRules
     connectivity: int | None  # set to split labels into connected regions
     min_area: int
+    same_grid: bool
 
     @staticmethod
     def of(options: ObjectOptions, roles: tuple[str, str]) -> "list[ObjectRules]":
@@ -55,6 +59,7 @@ class ObjectRules:
                 replace(PixelRules.of(options, n), instance_axis=for_input(options.instance_axis, n)),
                 options.connectivity if options.components else None,
                 options.min_area,
+                options.same_grid,
             )
             for n, side in enumerate((labels.truth, labels.pred))
         ]
@@ -80,6 +85,7 @@ class Evidence(NamedTuple):
     files: list[Resolved]  # none for a 3-D array, which has no labels
     doubts: dict[str, str]  # warnings by topic, so that a folder gets each once
     ground: Ground | None = None
+    grid: Grid | None = None
 
 
 class MaskImage(NamedTuple):
@@ -91,8 +97,9 @@ class MaskImage(NamedTuple):
     is_stack: bool = False
     resolver: Resolver | None = None  # once it is settled
 
-    def read(self) -> tuple[Instances, Evidence]:
-        parts = [self._read_file(file) for file in self.files]
+    def read(self, onto: Grid | None = None) -> tuple[Instances, Evidence]:
+        """`onto` is the grid of the image that it will be compared with."""
+        parts = [self._read_file(file, onto) for file in self.files]
         if not self.is_stack:
             return parts[0]
         for file, (layer, _) in zip(self.files, parts, strict=True):
@@ -107,24 +114,32 @@ class MaskImage(NamedTuple):
                 )
         files = [each for _, evidence in parts for each in evidence.files]
         doubts = {topic: text for _, evidence in parts for topic, text in evidence.doubts.items()}
-        return stack_instances([layer for layer, _ in parts]), Evidence(files, doubts)
+        return stack_instances([layer for layer, _ in parts]), Evidence(files, doubts, grid=parts[0][1].grid)
 
     def object_names(self, ids: Array) -> list[int] | list[str]:
         return [file.name for file in self.files] if self.is_stack else ids.tolist()
 
-    def _read_file(self, file: File) -> tuple[Instances, Evidence]:
-        rules = self.rules
-        mask = read_mask(file.path, rules.pixels)
+    def _read_file(self, file: File, onto: Grid | None) -> tuple[Instances, Evidence]:
+        rules, is_beside_a_volume = self.rules, onto is not None and len(onto.sizes) == 3
+        mask = read_mask(
+            file.path, replace(rules.pixels, array_is_volume="always") if is_beside_a_volume else rules.pixels
+        )
         with concerning(file.path):
-            if mask.pixels.ndim == 3:
+            if mask.is_stack:
                 found = from_stack(mask.pixels, rules.side.cutoff)
                 evidence = Evidence(
                     [], _axis_doubt(file, mask.pixels.shape, rules) | _volume_doubt(file, mask.pixels, rules)
                 )
             else:
                 resolver = self.resolver or first_guess(rules.labels, rules.side, mask.encoding)
-                found, resolved = objects_in(mask.pixels, file.name, mask.encoding, resolver)
-                evidence = Evidence([resolved], _photograph_doubt(file, found), mask.ground)
+                turn = turn_onto(onto, mask.grid, rules.same_grid)
+                if mask.pixels.ndim == 3 and not resolver.binarises and looks_like_a_scan(mask.pixels):
+                    raise InputError(LOOKS_LIKE_A_SCAN)
+                found, resolved = objects_in(turn.applied_to(mask.pixels), file.name, mask.encoding, resolver)
+                doubts = _photograph_doubt(file, found) | (
+                    {"grid": f"In {file.name}, {turn.warning}"} if turn.warning else {}
+                )
+                evidence = Evidence([resolved], doubts, mask.ground, mask.grid)
         if rules.connectivity:
             found = split_components(found, rules.connectivity)
         if rules.min_area:
@@ -212,7 +227,7 @@ def _volume_doubt(file: File, layers: Array, rules: ObjectRules) -> dict[str, st
     values = [distinct(layer[layer != 0]) for layer in layers]
     if any((own % 1).any() for own in values):
         return {}
-    remedy = "Volumes are not supported: save each slice as an image. If each layer is one object, give --binary."
+    remedy = "If it is a volume, give --volume. If each layer is one object, give --binary."
     if any(len(own) > 1 for own in values):
         raise InputError(f"this 3-D array holds labels, so it is a volume and no stack of binary masks. {remedy}")
     labels = np.concatenate(values)

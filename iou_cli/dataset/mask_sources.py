@@ -22,7 +22,7 @@ class _Measured(NamedTuple):
 
     size: tuple[int, int]  # width, height
     ids: Array
-    corners: Array
+    edges: Array  # the corners, and in a volume the depths
     areas: Array
     masks: RunMasks | None
     evidence: Evidence
@@ -32,7 +32,7 @@ def _measure(with_masks: bool, image: MaskImage) -> _Measured:
     found, evidence = image.read()
     found = found.or_blank()
     masks = found.as_masks() if with_masks else None
-    return _Measured(found.shape[::-1], found.ids, found.boxes(), found.areas(), masks, evidence)
+    return _Measured(found.tall_shape[::-1], found.ids, found.boxes(), found.areas(), masks, evidence)
 
 
 def read_mask_source(
@@ -47,11 +47,17 @@ def read_mask_source(
             found[n] = again
     image = np.repeat(np.arange(len(found)), [len(each.ids) for each in found])
     areas = np.concatenate([each.areas for each in found]).astype(np.float64)
+    if odd := [own for own, each in zip(images, found, strict=True) if each.edges.shape[1] != found[0].edges.shape[1]]:
+        raise InputError(
+            f"only one of {images[0].files[0].path} and {odd[0].files[0].path} is a volume. Give them apart."
+        )
+    edges = np.concatenate([each.edges for each in found]).astype(np.float64)
     objects = Objects(
-        Boxes(np.concatenate([each.corners for each in found]).astype(np.float64)),
+        Boxes(np.ascontiguousarray(edges[:, :4])),
+        depths=edges[:, 4:] if edges.shape[1] > 4 else None,
         image=image,
         images=[
-            ImageInfo(own.name, size=each.size, ground=each.evidence.ground)
+            ImageInfo(own.name, size=each.size, ground=each.evidence.ground, grid=each.evidence.grid)
             for own, each in zip(images, found, strict=True)
         ],
         label=np.zeros(len(image), np.int64),

@@ -1,6 +1,7 @@
 """Bringing two sources to one scale, where either is in fractions of the image's size or counts its last pixel."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from iou_cli.arrays import distinct
 from iou_cli.errors import InputError
 from iou_cli.formats.objects import Size, Source
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.layouts import with_last_pixel
 
 
 def looks_normalised(source: Source) -> bool:
     if source.reading.normalised is not None:
         return source.reading.normalised
+    if source.objects.depths is not None:  # no format gives a volume's size to scale them by
+        return False
     corners = source.objects.corners
     return len(corners) > 0 and corners.max() <= 1.5 and corners.min() >= -0.5 and bool((corners % 1).any())
 
@@ -22,7 +24,7 @@ def to_common_units(
     sources: Sequence[Source], sizes: Callable[[int], list[Size]], inclusive: bool
 ) -> tuple[list[Source], list[str]]:
     """The sources as half-open pixels, where possible, and warnings. `sizes(n)` gives those of source n's images."""
-    scaled, warnings = _to_one_scale(sources, sizes)
+    scaled, warnings = _to_one_scale(_with_one_dimension(sources), sizes)
     if not inclusive:
         return scaled, warnings
     if any(each.reading.in_fractions for each in scaled):
@@ -33,8 +35,23 @@ def to_common_units(
         return scaled, [*warnings, warning]
     for n, source in enumerate(scaled):
         if source.objects.mask_areas is None:  # a box taken from a mask is half-open already
-            scaled[n] = source.with_objects(boxes=Boxes(with_last_pixel(source.objects.corners)))
+            scaled[n] = replace(source, objects=source.objects.with_last_pixels())
     return scaled, warnings
+
+
+def _with_one_dimension(sources: Sequence[Source]) -> Sequence[Source]:
+    solid = next((each for each in sources if each.objects.depths is not None), None)
+    if solid is None:
+        return sources
+    for source in sources:
+        if source.objects.depths is None and not source.objects.placeholders.all():
+            raise InputError(
+                f"{solid.reading.path} holds 3-D objects and {source.reading.path} 2-D ones, so they cannot be "
+                "compared. Give both the fields z1 and z2, or neither."
+            )
+    return [
+        each.with_objects(depths=np.zeros((len(each), 2))) if each.objects.depths is None else each for each in sources
+    ]
 
 
 def _to_one_scale(given: Sequence[Source], sizes: Callable[[int], list[Size]]) -> tuple[list[Source], list[str]]:

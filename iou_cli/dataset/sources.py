@@ -15,7 +15,7 @@ from iou_cli.dataset.listing import (
 )
 from iou_cli.dataset.ultralytics import description_in, read_described
 from iou_cli.errors import InputError, counted, listed
-from iou_cli.files.folders import MASK_EXTENSIONS, PHOTO_EXTENSIONS, File, single_file
+from iou_cli.files.folders import PHOTO_EXTENSIONS, File, is_named_as_a_mask, single_file
 from iou_cli.files.text import composed, read_bytes
 from iou_cli.formats.base import BoxRules, InputFile, with_class_names
 from iou_cli.formats.objects import Label, Source
@@ -33,7 +33,7 @@ def read_boxes(given: PathLike, rules: BoxRules, split: str | None = None) -> So
         source = read_described(description, rules, split)
     elif os.path.isdir(path):
         source = _read_folder(path, rules)
-    elif path.suffix.lower() in MASK_EXTENSIONS and os.path.exists(path):
+    elif is_named_as_a_mask(path) and os.path.exists(path):
         raise InputError(f"{path} is a mask, not a box file. `iou boxes-from-masks` makes boxes of it.")
     else:
         name = None if text == "-" else single_file(path).name

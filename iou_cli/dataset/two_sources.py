@@ -13,11 +13,12 @@ from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import find_photos, size_of, unreadable_photo_warning
 from iou_cli.dataset.sources import pointing_to_inspect, read_boxes
-from iou_cli.errors import InputError
+from iou_cli.errors import InputError, concerning
 from iou_cli.execute import Executor
 from iou_cli.files.folders import File
 from iou_cli.files.image_names import stem_of
 from iou_cli.formats.base import BoxRules
+from iou_cli.formats.masks.alignment import turn_onto
 from iou_cli.formats.masks.ground import ground_warning
 from iou_cli.formats.objects import LEFT_OUT, ImageInfo, Objects, Reading, Size, Source, numbered
 from iou_cli.formats.typed_box import is_typed_box, typed_corners
@@ -133,3 +134,20 @@ class ImageSet:
             yield self.photos[image]
         except InputError as error:
             self.warnings.append(unreadable_photo_warning(self.photos.pop(image), error))
+
+
+def require_one_grid(sources: list[Source], same_grid: bool) -> list[str]:
+    """Sources are read apart, so no volume of one can be turned to the other's. It gives warnings."""
+    warnings: list[str] = []
+    have_grids = all(any(info.grid for info in each.objects.images) for each in sources)
+    for theirs, ours in join_sources(*sources).partner.items() if have_grids else ():
+        first, second = sources[0].objects.images[ours], sources[1].objects.images[theirs]
+        with concerning(second.shown):
+            turn = turn_onto(first.grid, second.grid, same_grid)
+            if turn.axes is not None:
+                raise InputError(
+                    "its axes are flipped or swapped against the first input's. Save both the same way, or use "
+                    "`iou pq` or `iou dice`, which turn it."
+                )
+        warnings += [f"In {second.shown}, {turn.warning}"] if turn.warning else []
+    return warnings[:1]

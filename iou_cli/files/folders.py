@@ -8,16 +8,22 @@ from typing import NamedTuple
 from iou_cli.errors import InputError, concerning
 from iou_cli.files.text import portable_text
 
-MASK_EXTENSIONS = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".gif", ".npy")
-PHOTO_EXTENSIONS = (*MASK_EXTENSIONS[:-1], ".webp", ".ppm", ".pgm", ".jp2", ".jfif", ".avif")
+_PICTURE_EXTENSIONS = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".gif")
+VOLUME_EXTENSIONS = (".nii", ".nii.gz", ".nrrd")
+MASK_EXTENSIONS = (*_PICTURE_EXTENSIONS, ".npy", *VOLUME_EXTENSIONS)
+PHOTO_EXTENSIONS = (*_PICTURE_EXTENSIONS, ".webp", ".ppm", ".pgm", ".jp2", ".jfif", ".avif")
 
 
-_READ_EXTENSIONS = (*PHOTO_EXTENSIONS, ".npy", ".txt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".parquet")
+_READ_EXTENSIONS = (*PHOTO_EXTENSIONS, *MASK_EXTENSIONS, ".txt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".parquet")
 
 
 class File(NamedTuple):
     name: str  # relative to the folder given, with forward slashes
     path: str  # absolute, so that a cluster's workers find it
+
+
+def is_named_as_a_mask(path: Path) -> bool:
+    return path.name.lower().endswith(MASK_EXTENSIONS)
 
 
 def single_file(path: Path) -> File:
@@ -54,7 +60,7 @@ def list_masks(path: Path) -> list[File]:
     if not path.is_dir():
         with concerning(path):
             path.stat()
-        if path.suffix.lower() in MASK_EXTENSIONS:
+        if is_named_as_a_mask(path):
             _refuse_a_pipe(str(path))
         return [single_file(path)]
     if files := list_files(path, MASK_EXTENSIONS):

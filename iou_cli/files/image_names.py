@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from iou_cli.files.folders import PHOTO_EXTENSIONS
+from iou_cli.files.folders import MASK_EXTENSIONS, PHOTO_EXTENSIONS
 from iou_cli.files.text import composed
 
-_EXTENSIONS = frozenset(extension[1:] for extension in (*PHOTO_EXTENSIONS, ".npy"))
+_EXTENSIONS = frozenset(extension[1:] for extension in (*PHOTO_EXTENSIONS, *MASK_EXTENSIONS))
+_DOUBLE_EXTENSIONS = (".nii.gz", ".seg.nrrd", ".ome.tif", ".ome.tiff")
 
 
 def without_extension(name: str) -> str:
     """Only an image's extension goes: `scan.v2` keeps its dot."""
     stem, _, extension = name.rpartition(".")
+    if "." in stem and name.lower().endswith(_DOUBLE_EXTENSIONS):
+        return stem.rpartition(".")[0] or name
     return stem if stem and extension.lower() in _EXTENSIONS else name
 
 

@@ -14,9 +14,12 @@ from iou_cli.errors import InputError
 from iou_cli.files.folders import File
 from iou_cli.files.output import Content
 from iou_cli.files.text import portable_text
+from iou_cli.formats.masks.grid import Grid
 from iou_cli.formats.masks.ground import Ground
+from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.layouts import checked_corners
+from iou_cli.geometry.cuboids import Cuboids
+from iou_cli.geometry.layouts import LAYOUTS, checked_corners, with_last_pixel
 from iou_cli.geometry.masks import RunMasks
 
 Locator: TypeAlias = Callable[[int], str]  # names a row's place in its file. It must pickle, so it is no lambda.
@@ -38,6 +41,7 @@ class ImageInfo(NamedTuple):
     alias: str | None = None  # a second file name that it may go by
     split: str | None = None  # such as train or val, where the source has several
     ground: Ground | None = None
+    grid: Grid | None = None
 
     @property
     def shown(self) -> str | None:
@@ -62,6 +66,7 @@ class Objects:
     images: Sequence[ImageInfo]  # those without objects too; a single blank one where the file names none
     label: Array
     labels: Sequence[Label] = ()  # empty where the file has none
+    depths: Array | None = None  # (N, 2): the z1 and z2 of 3-D boxes
     scores: Array | None = None
     crowd: Array | None = None
     difficult: Array | None = None
@@ -101,6 +106,29 @@ class Objects:
     @property
     def corners(self) -> Array:
         return self.boxes.bounds
+
+    @property
+    def shapes(self) -> Geometry:
+        """What is compared."""
+        return self.box_shapes if self.masks is None else self.masks
+
+    @property
+    def box_shapes(self) -> Geometry:
+        return self.boxes if self.depths is None else Cuboids(self.corners, self.depths)
+
+    @property
+    def edges(self) -> Array:
+        """The corners, and after them any depths."""
+        return self.corners if self.depths is None else np.hstack([self.corners, self.depths])
+
+    @property
+    def edge_names(self) -> tuple[str, ...]:
+        return LAYOUTS["xyxy"] if self.depths is None else (*LAYOUTS["xyxy"], "z1", "z2")
+
+    def with_last_pixels(self) -> "Objects":
+        """For boxes whose second corner names their last pixel."""
+        depths = None if self.depths is None else self.depths + np.array([0, 1])
+        return replace(self, boxes=Boxes(with_last_pixel(self.corners)), depths=depths)
 
     @property
     def names_images(self) -> bool:

@@ -40,8 +40,7 @@ class Boxes(Geometry):
         return np.outer((y1 <= ys) & (ys < y2), (x1 <= xs) & (xs < x2))
 
     def checksums(self) -> list[Array]:
-        # Rounded, so that the same boxes written as xywh or as xyxy agree. Adding 0.0 turns -0.0 into 0.0.
-        return [(np.round(column, 7) + 0.0).view(np.int64) for column in self.bounds.T]
+        return coordinate_checksums(self.bounds)
 
     def overlaps(self, other: "Boxes", metric: str, floor: float, groups: Groups) -> Pairs:
         return self.search(other, metric, floor, groups)[0]
@@ -94,3 +93,8 @@ def fill_matrix(a: Array, b: Array, metric: str, out: Array) -> None:
         return
     for block in row_blocks(len(a), len(b)):
         out[block] = box_overlap(a[block, None], b, metric)
+
+
+def coordinate_checksums(coordinates: Array) -> list[Array]:
+    # Rounded, so that the same boxes written as xywh or as xyxy agree. Adding 0.0 turns -0.0 into 0.0.
+    return [(np.round(column, 7) + 0.0).view(np.int64) for column in coordinates.T]

@@ -1,5 +1,6 @@
 """Finding the objects of one image, as runs along its rows. Boxes and areas are sums over those runs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -23,30 +24,48 @@ BLOCK_PIXELS = 2**22
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """Objects that may overlap and may be blank. Run r covers `left[r]:right[r]` of `row[r]`."""
+    """Objects that may overlap and may be blank. Run r covers `left[r]:right[r]` of `row[r]`.
 
-    shape: tuple[int, int]
+    The rows of a volume are numbered on through its slices, as if those lay one below the other.
+    """
+
+    shape: tuple[int, ...]
     ids: Array  # one an object: its label or layer
     owner: Array  # one a run: its object's position in `ids`
     row: Array
     left: Array
     right: Array
 
+    @staticmethod
+    def none(shape: tuple[int, ...]) -> "Instances":
+        return Instances(shape, *np.empty((5, 0), np.int64))
+
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def tall_shape(self) -> tuple[int, int]:
+        """The number of rows, and the width."""
+        return math.prod(self.shape[:-1]), self.shape[-1]
 
     def areas(self) -> Array:
         return sum_by(self.owner, self.right - self.left, len(self))
 
     def boxes(self) -> Array:
-        """Tight half-open corners; zeros for a blank object."""
-        x1, y1 = np.full((2, len(self)), max(self.shape), np.int64)
-        x2, y2 = np.zeros((2, len(self)), np.int64)
-        np.minimum.at(x1, self.owner, self.left)
-        np.minimum.at(y1, self.owner, self.row)
-        np.maximum.at(x2, self.owner, self.right)
-        np.maximum.at(y2, self.owner, self.row + 1)
-        return np.where((x2 > 0)[:, None], np.stack([x1, y1, x2, y2], axis=1), 0)
+        """Tight half-open x1, y1, x2, y2, and in a volume z1, z2 after them. A blank object has zeros."""
+        x1, x2 = self._span(self.left, self.right)
+        if len(self.shape) == 2:
+            y1, y2 = self._span(self.row, self.row + 1)
+            return np.stack([x1, y1, x2, y2], axis=1)
+        z, y = np.divmod(self.row, self.shape[1])
+        (y1, y2), (z1, z2) = self._span(y, y + 1), self._span(z, z + 1)
+        return np.stack([x1, y1, x2, y2, z1, z2], axis=1)
+
+    def _span(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        low, high = np.full(len(self), max(self.shape), np.int64), np.zeros(len(self), np.int64)
+        np.minimum.at(low, self.owner, starts)
+        np.maximum.at(high, self.owner, stops)
+        return np.minimum(low, high), high
 
     def select(self, wanted: Array) -> "Instances":
         """The objects where the boolean `wanted` is true."""
@@ -69,21 +88,24 @@ class Instances:
 
     def as_masks(self) -> RunMasks:
         """Down a column, an object turns on or off wherever one of its rows differs from the row above."""
-        height, width = self.shape
+        height, width = self.tall_shape
         line = (self.owner * (height + 1) + self.row) * (width + 1)
         ends = [line + step + x for step in (0, width + 1) for x in (self.left, self.right)]
         line, x = np.divmod(unpaired(np.concatenate(ends)), width + 1)
         stretch, column = expand_ranges(x[::2], x[1::2])
         owner, row = np.divmod(line[::2], height + 1)
         runs = runs_from_edges(len(self), owner[stretch], column * height + row[stretch])
-        return RunMasks(np.tile(self.shape, (len(self), 1)), *runs)
+        return RunMasks(np.tile(self.tall_shape, (len(self), 1)), *runs)
 
     def as_transposed_masks(self) -> RunMasks:
         """With x and y swapped, which is far quicker and changes no overlap."""
         order, firsts = group_by(self.owner, len(self))
-        origins = self.row[order] * self.shape[1]
+        origins = self.row[order] * self.shape[-1]
         return RunMasks(
-            np.tile(self.shape[::-1], (len(self), 1)), firsts, origins + self.left[order], origins + self.right[order]
+            np.tile(self.tall_shape[::-1], (len(self), 1)),
+            firsts,
+            origins + self.left[order],
+            origins + self.right[order],
         )
 
     def or_blank(self) -> "Instances":
@@ -92,8 +114,9 @@ class Instances:
 
 
 def from_labels(pixels: Array, background: int | None = 0) -> Instances:
-    """One object for each value of a 2-D label image."""
-    height, width = pixels.shape
+    """One object for each value of a label image or volume."""
+    shape, height, width = pixels.shape, math.prod(pixels.shape[:-1]), pixels.shape[-1]
+    pixels = pixels.reshape(height, width)
     none = np.empty(0, np.int64)
     parts = [(none, none, none)]
     for block in row_blocks(height if width else 0, width, BLOCK_PIXELS):
@@ -108,7 +131,7 @@ def from_labels(pixels: Array, background: int | None = 0) -> Instances:
     starts, lengths, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     ids, owner = encode(values)
     row, left = np.divmod(starts, max(width, 1))
-    return Instances((height, width), ids, owner, row, left, left + lengths)
+    return Instances(shape, ids, owner, row, left, left + lengths)
 
 
 def from_stack(stack: Array, cutoff: float | None = None) -> Instances:
@@ -149,19 +172,10 @@ def split_components(instances: Instances, connectivity: int) -> Instances:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    runs, pitch = len(instances.owner), instances.shape[1] + 2
+    runs = len(instances.owner)
     if not runs:
         return instances
-    # Each object gets a stretch of the axis to itself, so only its own runs can touch.
-    offset = instances.owner * (pitch * (instances.shape[0] + 1))
-    origin = offset + instances.row * pitch  # with a gap between rows, so that widened runs cannot wrap around
-    starts, ends = origin + instances.left, origin + instances.right
-    order = np.argsort(starts)
-    starts, ends = starts[order], ends[order]
-    reach = 1 if connectivity == 8 else 0
-    upper, lower = expand_ranges(
-        np.searchsorted(ends, starts + pitch - reach, side="right"), np.searchsorted(starts, ends + pitch + reach)
-    )
+    order, upper, lower = _touching_runs(instances, connectivity)
     links = coo_array((np.ones(len(upper), bool), (upper, lower)), (runs, runs))
     region = np.empty(runs, np.int64)
     _, found = connected_components(links, directed=False)
@@ -171,6 +185,27 @@ def split_components(instances: Instances, connectivity: int) -> Instances:
     sources = np.concatenate([instances.owner[order[first_runs]], blank])
     ranking = np.lexsort((np.concatenate([first_runs, blank]), sources))
     return replace(instances, ids=instances.ids[sources[ranking]], owner=np.argsort(ranking)[region])
+
+
+def _touching_runs(instances: Instances, connectivity: int) -> tuple[Array, Array, Array]:
+    """An order of the runs, and the positions in it of each two runs of one object that touch."""
+    # All runs go on one axis. Gaps after each row, slice and object keep a widened run from reaching past its own.
+    depth, height, width = (1, *instances.shape)[-3:]
+    z, y = np.divmod(instances.row, height)
+    row_pitch, slice_pitch = width + 2, (width + 2) * (height + 1)
+    origin = (instances.owner * (depth + 1) + z) * slice_pitch + y * row_pitch
+    order = np.argsort(origin + instances.left)
+    starts, ends = (origin + instances.left)[order], (origin + instances.right)[order]
+    reach, steps = 1 if connectivity == 8 else 0, [row_pitch]
+    if depth > 1:
+        steps += [slice_pitch + rows * row_pitch for rows in range(-reach, reach + 1)]
+    found = [
+        expand_ranges(
+            np.searchsorted(ends, starts + step - reach, "right"), np.searchsorted(starts, ends + step + reach)
+        )
+        for step in steps
+    ]
+    return order, np.concatenate([upper for upper, _ in found]), np.concatenate([lower for _, lower in found])
 
 
 def comparable_masks(a: Instances, b: Instances) -> tuple[RunMasks, RunMasks]:

@@ -143,4 +143,5 @@ def checked_size(size: Any) -> tuple[int, int]:
 
 
 def size_text(shape: Sequence[int] | Array) -> str:
-    return f"{shape[1]}x{shape[0]}"
+    """Width, height and any depth."""
+    return "x".join(map(str, shape[::-1]))

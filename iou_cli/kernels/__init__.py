@@ -25,6 +25,7 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.masks import shared_pixels as shared_pixels
     from iou_cli.kernels.masks import summarise_runs as summarise_runs
     from iou_cli.kernels.matching import match as match
+    from iou_cli.kernels.nearest import nearest_distances as nearest_distances
     from iou_cli.kernels.png import png_samples as png_samples
     from iou_cli.kernels.polygons import fill_polygons as fill_polygons
     from iou_cli.kernels.records import scan_records as scan_records
@@ -48,6 +49,7 @@ _HOMES = {
     "scan_records": "records",
     "fill_polygons": "polygons",
     "byte_bands": "bands",
+    "nearest_distances": "nearest",
 }
 
 

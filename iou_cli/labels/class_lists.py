@@ -12,6 +12,7 @@ from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.files.csv import split_cells
 from iou_cli.files.json import parse_json
 from iou_cli.files.text import composed, portable_text, read_text
+from iou_cli.labels.nnunet import nnunet_labels
 from iou_cli.measure.counts import check_class_count
 from iou_cli.options.reading import ClassesOption
 
@@ -67,6 +68,8 @@ def _name(value: object) -> str:
 def _names_in_file(text: str, extension: str) -> Any:
     if extension in (".json", ".yaml", ".yml"):
         content = parse_json(text.encode()) if extension == ".json" else parse_yaml(text)
+        if nnunet := nnunet_labels(content):
+            return nnunet.classes
         if isinstance(content, dict) and "nc" in content and not content.get("names"):
             check_class_count(whole_number(content["nc"]))
             content = [str(index) for index in range(whole_number(content["nc"]))]

@@ -1,7 +1,7 @@
 """Labels, colours and label maps, as users type them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,9 @@ from iou_cli.files.json import parse_json
 from iou_cli.files.text import portable_text, read_text
 from iou_cli.labels.class_lists import INTEGER, find_class, names_a_file, whole_number
 from iou_cli.measure.counts import VOID
+from iou_cli.options.declare import as_list
 from iou_cli.options.reading import MapOption
+from iou_cli.options.scoring import Limits
 
 
 def read_colour(value: Any) -> int:
@@ -65,3 +67,15 @@ def _map_entries(text: str, flag: str) -> list[tuple[str, str]]:
 
 
 HEX_COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
+
+
+def named_numbers(given: Limits, flag: str, example: str) -> Iterator[tuple[str | None, float]]:
+    """Of a repeatable option whose values are X or NAME=X."""
+    texts = [f"{name}={value}" for name, value in given.items()] if isinstance(given, Mapping) else as_list(given)
+    for text in map(str, texts):
+        name, equals, number = text.rpartition("=")
+        try:
+            value = float(number)
+        except ValueError:
+            raise InputError(f"{flag} {quoted(text)}: write a number, such as {example}.") from None
+        yield portable_text(name) if equals else None, value

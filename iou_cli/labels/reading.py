@@ -4,8 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from iou_cli.errors import InputError, require_choice
+from iou_cli.files.json import parse_json
+from iou_cli.files.text import read_text
 from iou_cli.labels.class_lists import names_a_file, read_classes
 from iou_cli.labels.maps import HEX_COLOUR, read_label, read_map
+from iou_cli.labels.nnunet import nnunet_labels
 from iou_cli.labels.palettes import read_palette
 from iou_cli.labels.presets import load_preset
 from iou_cli.labels.rules import LabelRules, Preset, SideRules
@@ -43,7 +46,17 @@ def label_rules(options: LabelOptions, roles: tuple[str, str] = ("truth", "predi
             side = replace(side, label_map=read_map(given, rules.declared_classes or {}, f"{side.flag}-map", encoding))
         sides.append(side)
     rules = replace(rules, truth=sides[0], pred=sides[1])
-    return rules if options.ignore is None else _ignoring(rules, options.ignore)
+    rules = rules if options.ignore is None else _ignoring(rules, options.ignore)
+    return _with_nnunet_rules(rules, options.classes, encoding)
+
+
+def _with_nnunet_rules(rules: LabelRules, classes: object, encoding: str) -> LabelRules:
+    if not names_a_file(classes) or not str(classes).lower().endswith(".json"):
+        return rules
+    nnunet = nnunet_labels(parse_json(read_text(Path(str(classes)), encoding).encode()))
+    if nnunet and nnunet.ignore is not None:
+        rules = replace(rules, ignore=tuple(sorted({*(rules.ignore or ()), nnunet.ignore})))
+    return replace(rules, regions=nnunet.regions) if nnunet else rules
 
 
 def _ignoring(rules: LabelRules, given: LabelsOption) -> LabelRules:

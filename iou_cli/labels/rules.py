@@ -90,6 +90,7 @@ class LabelRules:
     palette: Palette | None = None
     preset: Preset | None = None
     ignore_unknown_colours: bool = False
+    regions: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # that the file of classes lists
     name_hints: Mapping[int, str] = field(default_factory=dict)  # for classes that are seen but not declared
 
     def for_files(self, truth_name: str, pred_name: str) -> "LabelRules":

@@ -9,10 +9,15 @@ import numpy as np
 from iou_cli.arrays import Array
 
 
-def of_pixels(pixels: Array) -> str:
-    """Of C-contiguous labels in their narrowest type, so the file's format and compression play no part."""
-    shape = zlib.crc32(repr(pixels.shape).encode())
-    return f"{deflate.crc32(pixels.reshape(-1).view(np.uint8).data, shape):08x}"
+def of_pixels(pixels: Array, inside: Array | None = None) -> str:
+    """Of C-contiguous labels in their narrowest type, so the file's format and compression play no part.
+
+    `inside` marks the pixels that count, where not all do.
+    """
+    checksum = zlib.crc32(repr(pixels.shape).encode())
+    for each in (pixels,) if inside is None else (pixels, inside):
+        checksum = deflate.crc32(each.reshape(-1).view(np.uint8).data, checksum)
+    return f"{checksum:08x}"
 
 
 def of_objects(image: Array, images: int, columns: Sequence[Array]) -> list[str]:

@@ -3,12 +3,16 @@
 import numpy as np
 
 from iou_cli import kernels
-from iou_cli.arrays import Array
+from iou_cli.arrays import Array, distinct
 from iou_cli.errors import InputError
 from iou_cli.geometry.instances import foreground
 from iou_cli.kernels.colours import pack_colours
 
 GREY_TO_COLOUR = 0x010101
+LOOKS_LIKE_A_SCAN = (
+    "this looks like a scan, a photograph or a soft mask: it has many values, which change from each pixel to the "
+    "next. Give its labels instead. For a soft mask, give --cutoff N."
+)
 
 
 def as_labels(samples: Array, cutoff: float | None = None) -> tuple[Array, bool]:
@@ -25,8 +29,8 @@ def as_labels(samples: Array, cutoff: float | None = None) -> tuple[Array, bool]
     if samples.dtype.kind == "f" and (samples != np.rint(samples)).any():
         if cutoff is None and (low < 0 or high > 1):
             raise InputError(
-                f"the values are fractions from {low:g} to {high:g}, neither labels nor probabilities. "
-                "Save class ids, or give --cutoff N to make every value of N or more foreground."
+                f"the values are fractions from {low:g} to {high:g}, neither labels nor probabilities. Is it a "
+                "scan? Save class ids, or give --cutoff N to make every value of N or more foreground."
             )
         return np.ascontiguousarray(foreground(samples, cutoff), np.uint8), True
     narrowest = np.int64 if low < 0 or high >= 2**32 else np.min_scalar_type(int(high))
@@ -41,8 +45,9 @@ def layers_first(stack: Array, instance_axis: int) -> Array:
 
 def resize_nearest(pixels: Array, shape: tuple[int, ...]) -> Array:
     """Each new pixel takes the old one under its centre."""
-    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(pixels.shape, shape, strict=True))
-    return pixels[rows].take(columns, axis=1)
+    for axis, (old, new) in enumerate(zip(pixels.shape, shape, strict=True)):
+        pixels = pixels.take((2 * np.arange(new) + 1) * old // (2 * new), axis=axis)
+    return pixels
 
 
 def relabel(pixels: Array, values: Array, replacements: Array) -> Array:
@@ -78,3 +83,13 @@ def palette_colours(palette: bytes) -> Array:
 
 def colour_name(colour: int) -> str:
     return f"#{colour & 255:02x}{colour >> 8 & 255:02x}{colour >> 16 & 255:02x}"
+
+
+def looks_like_a_scan(pixels: Array) -> bool:
+    """A scan or a photograph has many values, and few pixels that equal the next. A sample of rows shows that."""
+    rows = pixels.reshape(-1, pixels.shape[-1])
+    rows = rows[:: max(1, rows.size // 2**17) | 1]
+    left, right = rows[:, :-1], rows[:, 1:]
+    inside = (left != rows.min()) & (right != rows.min())  # the air around a body may be all one value
+    changes = np.count_nonzero(inside & (left != right))
+    return bool(changes > max(np.count_nonzero(inside) * 0.6, 500)) and len(distinct(left[inside])) > 64

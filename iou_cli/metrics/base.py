@@ -12,6 +12,12 @@ from iou_cli.arrays import Array, ratio
 Summariser: TypeAlias = Callable[[Array], Array]
 EDITED = "its per-image data does not fit its classes and images, so the result was edited. Write it again."
 
+# Those of `Metric.defining_settings` that all scores of label images share.
+LABEL_SETTINGS = (
+    *("dataset", "classes", "ignore", "exclude", "reduce_zero_label", "truth_map", "pred_map", "truth_ids", "within"),
+    *("palette", "unknown_colours", "binary", "cutoff", "foreground_255", "expand_palette", "missing", "resize"),
+)
+
 
 class Figure(NamedTuple):
     """One number that a metric gives."""
@@ -21,6 +27,7 @@ class Figure(NamedTuple):
     unit: str = ""
     highest: float = 1  # the lowest is 0
     lower_is_better: bool = False
+    needs: str = ""  # the option without which a result lacks it
 
     def gain(self, change: float) -> float:
         """A change, with the sign that makes an improvement positive."""

@@ -2,6 +2,7 @@
 
 from iou_cli.metrics.ap.metric import AP
 from iou_cli.metrics.base import Metric
+from iou_cli.metrics.dice.metric import DICE
 from iou_cli.metrics.miou.metric import MIOU
 
-METRICS: dict[str, Metric] = {metric.name: metric for metric in (MIOU, AP)}
+METRICS: dict[str, Metric] = {metric.name: metric for metric in (MIOU, AP, DICE)}

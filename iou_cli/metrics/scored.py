@@ -9,7 +9,7 @@ import msgspec
 
 from iou_cli.errors import counted
 from iou_cli.files.output import Content
-from iou_cli.metrics.base import Metric
+from iou_cli.metrics.base import Figure, Metric
 from iou_cli.render.csv_text import flattened, records_as_csv
 from iou_cli.render.document import Detail, Document, Line, Section, span
 from iou_cli.render.result import Result
@@ -56,7 +56,12 @@ class ScoredResult(Result):
 
     def figures(self) -> dict[str, float | None]:
         """The data set's scores by JSON key, the headline first."""
-        return {figure.key: getattr(self, figure.key) for figure in self.metric.figures}
+        given = (figure for figure in self.metric.figures if not figure.needs or self.settings.get(figure.needs))
+        return {figure.key: getattr(self, figure.key) for figure in given}
+
+    def with_unit(self, figure: Figure) -> Figure:
+        """For a figure whose unit depends on the inputs."""
+        return figure
 
     def json_keys(self) -> dict[str, Any]:
         return self.score_keys() | self._attributes("truth_fingerprint", "gates", "classes", "images")

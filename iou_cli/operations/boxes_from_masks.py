@@ -67,6 +67,8 @@ class BoxesResult(Result):
             columns |= zip(
                 LAYOUTS[each], from_corners(objects.corners[rows].astype(np.int64), each).T.tolist(), strict=True
             )
+        if objects.depths is not None:
+            columns |= zip(("z1", "z2"), objects.depths[rows].astype(np.int64).T.tolist(), strict=True)
         return columns | {"area": areas}
 
     def json_keys(self) -> dict[str, Any]:
@@ -91,6 +93,8 @@ class BoxesResult(Result):
             return csv_bytes(list(columns), zip(*columns.values(), strict=True))
         if form in SHARED_FORMS:
             return super().export(form, detail)
+        if self.objects.depths is not None:
+            raise InputError(f"--format {form} cannot hold the boxes of volumes. Write CSV or JSON.")
         from iou_cli.formats.registry import writers
 
         return writers()[form].write(self.objects[np.flatnonzero(self._areas)])

@@ -123,7 +123,8 @@ def inspect_source(options: InspectOptions) -> InspectResult:
 
 def _kinds(source: Source) -> Array:
     objects = source.objects
-    kinds = list(objects.kinds or ["mask" if source.reading.from_pixels else "box"] * len(objects))
+    usual = "mask" if source.reading.from_pixels else "box" if objects.depths is None else "3-D box"
+    kinds: list[str] = list(objects.kinds) if objects.kinds else [usual] * len(objects)
     for row, outline in enumerate(objects.segmentations or ()):
         if kinds[row] == "box" and (objects.kinds is None or source.reading.format == "coco"):
             outline = parse_json(bytes(outline)) if isinstance(outline, msgspec.Raw) else outline
@@ -152,7 +153,7 @@ def _classes(source: Source, is_object: Array) -> list[dict[str, Any]]:
 
 def _findings(source: Source, is_object: Array, sizes: list[Size]) -> list[str]:
     objects, corners = source.objects, source.objects.corners
-    _, firsts = np.unique(np.c_[objects.image, objects.label, corners], axis=0, return_index=True)
+    _, firsts = np.unique(np.c_[objects.image, objects.label, objects.edges], axis=0, return_index=True)
     is_repeat = np.ones(len(objects), bool)
     is_repeat[firsts] = False
     in_fractions = looks_normalised(source)
@@ -162,7 +163,7 @@ def _findings(source: Source, is_object: Array, sizes: list[Size]) -> list[str]:
     slack = 1e-3 if in_fractions else 1
     faults = {
         "Duplicates, with the image, label and box of an earlier object": is_repeat,
-        "No area": objects.boxes.areas == 0,
+        "No area": objects.box_shapes.areas == 0,
         "Partly or wholly outside the image": ((corners[:, :2] < -slack) | (corners[:, 2:] > limits + slack)).any(
             axis=1
         ),

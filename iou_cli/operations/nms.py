@@ -17,8 +17,8 @@ from iou_cli.files.output import Content
 from iou_cli.files.text import read_bytes
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Source
-from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.layouts import LAYOUTS, with_last_pixel
+from iou_cli.geometry.cuboids import Cuboids
+from iou_cli.geometry.layouts import LAYOUTS
 from iou_cli.measure.nms import Suppression, suppress_duplicates
 from iou_cli.options.operations import METRIC_TITLES, NmsOptions, SuppressionOptions
 from iou_cli.render.csv_text import records_as_csv
@@ -48,14 +48,14 @@ class NmsResult(Result):
             reading.bare or not self.source.original.names_corners,
             reading.fields.get("score", "score"),
         )
-        columns = [each[kept].tolist() for each in (objects.image, objects.label, objects.corners, self.outcome.scores)]
+        columns = [each[kept].tolist() for each in (objects.image, objects.label, objects.edges, self.outcome.scores)]
         rows = []
         for record, image, label, corners, final in zip(records, *columns, strict=True):
             row = {"image": objects.images[image].shown} | record if adds_image else record
             if objects.labels and not reading.fields.keys() & {"label", "label_id"} and "label" not in row:
                 row["label"] = objects.labels[label].shown
             if adds_corners:
-                row |= zip(LAYOUTS["xyxy"], corners, strict=True)
+                row |= zip(objects.edge_names, corners, strict=True)
             rows.append(row | ({score_key: final} if score_key in row else {}) | {"score": final})
         return rows
 
@@ -105,7 +105,7 @@ class NmsResult(Result):
             columns.append(text_column("image", (objects.images[image].shown for image in objects.image[kept])))
         if objects.labels:
             columns.append(text_column("label", (objects.labels[label].shown for label in objects.label[kept])))
-        for name, values in zip(LAYOUTS["xyxy"], objects.corners[kept].T.tolist(), strict=True):
+        for name, values in zip(objects.edge_names, objects.edges[kept].T.tolist(), strict=True):
             columns.append(Column(name, [f"{value:.10g}" for value in values]))
         columns.append(Column("score", [f"{value:.6g}" for value in outcome.scores[kept]]))
         columns.append(Column("suppressed", [str(n) for n in np.bincount(removers, minlength=len(objects))[kept]]))
@@ -136,13 +136,15 @@ def suppress_file(options: NmsOptions) -> NmsResult:
             f"{path} has no scores, and NMS keeps the best of each cluster. Add a `score` field or a fifth "
             "number, or name the field with --columns score=FIELD."
         )
+    if objects.depths is not None and options.metric not in Cuboids.metrics:
+        raise InputError(f"--metric {options.metric} is defined for 2-D boxes. For 3-D ones, use iou or ioa.")
     if looks_normalised(source):
         if options.inclusive:
             raise InputError(f"{path} has normalised coordinates, so --inclusive has no pixel to add.")
         if options.metric == "diou":
             source = source.warned("The coordinates are normalised, so DIoU's distances take every image as square.")
     outcome = suppress_duplicates(
-        Boxes(with_last_pixel(objects.corners)) if options.inclusive else objects.boxes,
+        (objects.with_last_pixels() if options.inclusive else objects).shapes,
         np.empty(0) if objects.scores is None else np.nan_to_num(objects.scores),  # only blank rows lack a score
         encode_as_met(objects.image)[1],  # a COCO file lists its images in an order of its own
         np.zeros(len(objects), np.int64) if options.class_agnostic else objects.label,

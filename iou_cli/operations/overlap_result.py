@@ -84,6 +84,10 @@ class OverlapsResult(Result):
     def _picture(self, image: ImageOverlaps) -> bytes:
         from iou_cli.render.picture import overlap_picture
 
+        if not image.shapes:
+            raise InputError(
+                "a picture shows 2-D masks, or boxes. For the boxes of volumes, seen along z, give --type box."
+            )
         pairs, which = (image.best, "A object's best") if image.matches is None else (image.matches, "match's")
         start = f"{image.image}: each" if image.image else "Each"
         a, b = (each.as_masks() if isinstance(each, Instances) else each for each in image.shapes)

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from iou_cli.arrays import split_by
+from iou_cli.arrays import Array, split_by
 from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import ImageJoin, display_names, nothing_in_common
 from iou_cli.dataset.kinds import holds_masks
@@ -20,16 +20,17 @@ from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.segmentations import as_boxes, has_an_area, is_outlined, with_masks
-from iou_cli.dataset.two_sources import ImageSet, join_sources, mask_settings, read_both, read_source
+from iou_cli.dataset.two_sources import ImageSet, join_sources, mask_settings, read_both, read_source, require_one_grid
 from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.execute import Executor
 from iou_cli.files.image_names import match_names, stem_of
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.masks.ground import ground_warning
-from iou_cli.formats.objects import ImageInfo, Source
+from iou_cli.formats.objects import ImageInfo, Objects, Source
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.instances import Instances, comparable_masks, from_stack
+from iou_cli.geometry.cuboids import Cuboids
+from iou_cli.geometry.instances import Instances, comparable_masks
 from iou_cli.geometry.masks import RunMasks
 from iou_cli.geometry.pairs import Pairs, row_maxima
 from iou_cli.measure.assignment import match_greedily, match_optimally
@@ -137,7 +138,7 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
     join, (first, second) = join_sources(*sources), (each.objects for each in sources)
     nameless = (not first.names_images, not second.names_images)
     placings = _placings((len(first.images), len(second.images)), {a: b for b, a in join.partner.items()}, nameless)
-    warnings = list(join.warnings)
+    warnings = join.warnings + require_one_grid(sources, options.same_grid)
     if not join.partner and first.images and second.images and not any(nameless):
         warnings.append(nothing_in_common(first.images, second.images))
     images = _image_set(sources, placings, join)
@@ -157,6 +158,9 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
         images.infos.append(ImageInfo())
         sources, notes = to_common_units(sources, images.sizes, options.inclusive)
         warnings += notes
+    is_3d = any(each.objects.depths is not None for each in sources)
+    if is_3d and options.metric not in Cuboids.metrics:
+        raise InputError(f"--metric {options.metric} is defined for 2-D boxes. For 3-D ones, use iou, ioa or dice.")
     if options.metric in ("diou", "ciou") and any(each.reading.in_fractions for each in sources):
         warnings.append(
             f"The coordinates are normalised, so {options.metric} takes every image as square. Give --images."
@@ -177,11 +181,10 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
     entries = []
     for n, rows in chosen.items():
         object_names = [each.names_of(own) for each, own in zip(tables, rows, strict=True)]
-        shapes = [
-            Boxes(each.corners[own]) if each.masks is None else each.masks[own]
-            for each, own in zip(tables, rows, strict=True)
-        ]
-        entries.append(_one_image(names[n], object_names, shapes, options)._replace(shapes=shapes))
+        shapes = [_shapes_of(each, own) for each, own in zip(tables, rows, strict=True)]
+        entries.append(
+            _one_image(names[n], object_names, shapes, options)._replace(shapes=() if is_3d and by_pixel else shapes)
+        )
     return OverlapsResult(
         settings={
             "compared": "pixels" if by_pixel else "boxes",
@@ -192,6 +195,12 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
         inputs=[*sources[0].reading.files, *sources[1].reading.files, *(each.path for each in images.photos.values())],
         images=entries,
     )
+
+
+def _shapes_of(objects: Objects, rows: Array) -> Geometry:
+    if objects.masks is None and objects.depths is None:
+        return Boxes(objects.corners[rows])  # with the corners' own areas, so that a box has IoU 1 with itself
+    return objects.shapes[rows]
 
 
 def _image_set(sources: list[Source], placings: list[Placing], join: ImageJoin) -> ImageSet:
@@ -219,14 +228,17 @@ def _of_masks(sides: list[list[MaskImage]], options: OverlapOptions, executor: E
 
     def measure(budget: _CellBudget, n: int) -> tuple[ImageOverlaps, list[Evidence | None]]:
         images = [None if at is None else side[at] for side, at in zip(sides, placings[n], strict=True)]
-        read = [each and each.read() for each in images]
-        nothing = from_stack(np.empty((0, *next(each[0].shape for each in read if each)), bool))
+        first = images[0] and images[0].read()
+        read = [first, images[1] and images[1].read(onto=first[1].grid if first else None)]
+        nothing = Instances.none(next(each[0].shape for each in read if each))
         found = [_with_blank(*each) if each else nothing for each in read]
         object_names = [image.object_names(own.ids) if image else [] for image, own in zip(images, found, strict=True)]
         with concerning(" and ".join(each.files[0].path for each in images if each)):
             budget.spend(*map(len, found))
             entry = _one_image(names[n], object_names, comparable_masks(*found), options)
-        return entry._replace(shapes=found if len(chosen) == 1 else ()), [each and each[1] for each in read]
+        return entry._replace(shapes=found if len(chosen) == 1 and len(nothing.shape) == 2 else ()), [
+            each and each[1] for each in read
+        ]
 
     measured, was_misread = executor.map(partial(measure, _CellBudget(options)), chosen), False
     for side, images in enumerate(sides):

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 from iou_cli.errors import InputError, quoted
 from iou_cli.limits import MAX_PIXELS
@@ -109,7 +109,10 @@ class LabelOptions(FileOptions):
         "coco91.",
         "SCHEME",
     )
-    max_pixels: int = option(MAX_PIXELS, "The largest image to open. Default: 2^30 pixels.", "N")
+    volume: bool = option(False, "Read a 3-D .npy array as a volume, [z, y, x], and not as a stack of instances.")
+    same_grid: bool = option(False, "Compare two volumes voxel by voxel, though their headers place them differently.")
+    max_pixels: int = option(MAX_PIXELS, "The largest image or volume to open. Default: 2^30 pixels.", "N")
+    expects_volumes: ClassVar[bool] = False  # so that a 3-D array with labels above 1 needs no --volume
 
     @property
     def pred_scheme(self) -> str | None:
@@ -131,7 +134,9 @@ class ObjectOptions(LabelOptions):
     heading = "The objects of a mask"
 
     components: bool = option(False, "Split each label into its connected regions.", is_setting=True)
-    connectivity: Literal[4, 8] = option(8, "How many neighbours a pixel of a region has. Default: 8.", "4|8")
+    connectivity: Literal[4, 8] = option(
+        8, "How many neighbours a pixel of a region has: 8 (the default) or 4. In a volume, that is 26 or 6.", "4|8"
+    )
     min_area: int = option(0, "Drop objects of fewer than N pixels.", "N", least=0, is_setting=True)
     instance_axis: PerInput[Literal["first", "last"]] = option(
         None, "Which axis of a 3-D array counts the instances: last (the default) or first.", "AXIS"
@@ -155,3 +160,6 @@ class PairingOptions(FileOptions):
     )
     pred_suffix: str | None = option(None, "The same, for the predictions.", "END", is_setting=True)
     resize: bool = option(False, "Scale each prediction to its truth, by nearest neighbour.", is_setting=True)
+    within: PathLike | None = option(
+        None, "Count only the pixels inside these masks, such as a field of view: a folder, or one for all.", "MASKS"
+    )

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from iou_cli.errors import InputError
 from iou_cli.options.declare import Options, PathLike, argument, option
+from iou_cli.options.reading import LabelOptions, PairingOptions
 from iou_cli.options.running import RunOptions
 
 Limits: TypeAlias = float | str | Iterable[float | str] | Mapping[str, float]
@@ -49,3 +50,7 @@ class ScoreOptions(GateOptions, BootstrapOptions, RunOptions):
 class CompareOptions(BootstrapOptions, RunOptions):
     old: PathLike = argument("OLD.json", "A JSON result of a command that gives a score.")
     new: PathLike = argument("NEW.json", "A later one, from the same truth and settings.")
+
+
+class LabelPairOptions(LabelOptions, PairingOptions, ScoreOptions):
+    """What the options of a metric on pairs of label images inherit."""

@@ -42,7 +42,12 @@ def masks(iou):
 
 @pytest.mark.parametrize(
     "command",
-    ["miou truth pred --boundary --interval", "boxes-from-masks truth --components", "ap truth pred --type mask"],
+    [
+        "miou truth pred --boundary --interval",
+        "boxes-from-masks truth --components",
+        "ap truth pred --type mask",
+        "dice truth pred --surface",
+    ],
 )
 def test_the_same_bytes_as_a_local_run(iou, masks, client, command):
     with distributed.get_task_stream(client) as stream:

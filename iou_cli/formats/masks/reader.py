@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from iou_cli import kernels
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning
+from iou_cli.formats.masks.grid import Grid, Volume
 from iou_cli.formats.masks.ground import Ground
 from iou_cli.formats.masks.png import END, SIGNATURE, opacity, parse_png
-from iou_cli.formats.masks.size import check_pixels
+from iou_cli.formats.masks.size import check_pixels, checked_sizes
 from iou_cli.kernels import png as pillow_png
 from iou_cli.labels.rules import UNNAMED_NODATA, Encoding, EncodingKind
 from iou_cli.limits import MAX_PIXELS
@@ -19,9 +20,13 @@ from iou_cli.measure.pixels import as_labels, colour_channels, colour_ids, layer
 from iou_cli.options.declare import for_input
 from iou_cli.options.reading import LabelOptions
 
+if TYPE_CHECKING:
+    from iou_cli.formats.masks.tiff import Tiff
+
 _NPY_SIGNATURE = b"\x93NUMPY"
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_VOLUME_SIGNATURES = (b"NRRD", b"\x1f\x8b", b"PK\x03\x04")
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_UNSUPPORTED = {b"PK\x03\x04": "archives such as .npz", b"ObjectType": "MetaImage files"}
 _FIRST_READ = 2**16
 
 
@@ -34,16 +39,29 @@ class PixelRules:
     instance_axis: str | None = None
     max_pixels: int = MAX_PIXELS
     pillow_only: bool = False
+    # When a 3-D array is a volume, and no stack: with "labelled", where it holds values above 1.
+    array_is_volume: Literal["never", "labelled", "always"] = "never"
+    keeps_levels: bool = False  # a soft prediction is given as it is stored
 
     @staticmethod
     def of(options: LabelOptions, side: int) -> "PixelRules":
-        return PixelRules(for_input(options.cutoff, side), options.expand_palette, max_pixels=options.max_pixels)
+        return PixelRules(
+            for_input(options.cutoff, side),
+            options.expand_palette,
+            max_pixels=options.max_pixels,
+            array_is_volume="always" if options.volume else "labelled" if options.expects_volumes else "never",
+        )
 
 
 class Mask(NamedTuple):
     pixels: Array  # C-contiguous labels in their narrowest type, or an [instances, height, width] stack
     encoding: Encoding
     ground: Ground | None = None
+    grid: Grid | None = None  # for a volume, whose pixels are [z, y, x], and for an image that states its spacing
+
+    @property
+    def is_stack(self) -> bool:
+        return self.encoding.kind == "stack"
 
 
 def read_mask(path: str, options: PixelRules) -> Mask:
@@ -61,10 +79,17 @@ def read_mask(path: str, options: PixelRules) -> Mask:
             return _read_array(path, options)
         if head.startswith(_TIFF_SIGNATURES):
             return _tiff_labels(path, options)
-        if head.startswith(_VOLUME_SIGNATURES) or head[344:347] in (b"n+1", b"ni1"):
-            raise InputError(
-                "volumes (NIfTI, NRRD) and compressed archives are not supported. Save each slice as PNG or TIFF."
-            )
+        if head.startswith(b"NRRD"):
+            from iou_cli.formats.masks.nrrd import read_nrrd
+
+            return _volume_labels(read_nrrd(path, options.max_pixels), options)
+        if head.startswith(_GZIP_SIGNATURE) or head[344:348] in (b"n+1\0", b"ni1\0") or head[4:8] == b"n+2\0":
+            from iou_cli.formats.masks.nifti import read_nifti
+
+            return _volume_labels(read_nifti(path, head.startswith(_GZIP_SIGNATURE), options.max_pixels), options)
+        for signature, kind in _UNSUPPORTED.items():
+            if head.startswith(signature):
+                raise InputError(f"{kind} are not supported. Save the labels as NIfTI, NRRD, TIFF, PNG or .npy.")
         from iou_cli.formats.masks.pillow_images import read_samples
 
         return _labels(*read_samples(path, options.max_pixels), options)
@@ -91,28 +116,39 @@ def _tiff_labels(path: str, options: PixelRules) -> Mask:
     from iou_cli.formats.masks.tiff import read_tiff
 
     tiff = read_tiff(path, options.max_pixels)
+    pixels, encoding, *_ = _tall_tiff_labels(tiff, options)
+    return Mask(pixels.reshape(tiff.grid.sizes[::-1]) if tiff.grid else pixels, encoding, tiff.ground, tiff.grid)
+
+
+def _tall_tiff_labels(tiff: "Tiff", options: PixelRules) -> Mask:
     if tiff.no_label is None:
-        return _labels(tiff.samples, tiff.palette, tiff.lossy, options)._replace(ground=tiff.ground)
+        return _labels(tiff.samples, tiff.palette, tiff.lossy, options)
     if tiff.palette and tiff.nodata is not None and not options.expand_palette:
-        return Mask(tiff.samples, Encoding("palette", tiff.palette, nodata=tiff.nodata), tiff.ground)
+        return Mask(tiff.samples, Encoding("palette", tiff.palette, nodata=tiff.nodata))
     samples = tiff.samples.copy()
     samples[tiff.no_label] = 0
-    pixels, encoding, _ = _labels(samples, tiff.palette, tiff.lossy, replace(options, expand_palette=True))
+    pixels, encoding, *_ = _labels(samples, tiff.palette, tiff.lossy, replace(options, expand_palette=True))
     mark = tiff.nodata if tiff.nodata is not None and encoding.kind == "grey" else UNNAMED_NODATA
-    return Mask(
-        as_labels(np.where(tiff.no_label, np.int64(mark), pixels))[0], encoding._replace(nodata=mark), tiff.ground
-    )
+    marked = np.where(tiff.no_label, np.int64(mark), pixels)
+    return Mask(pixels if options.keeps_levels else as_labels(marked)[0], encoding._replace(nodata=mark))
+
+
+def _volume_labels(volume: Volume, options: PixelRules) -> Mask:
+    pixels, encoding, *_ = _labels(volume.samples.reshape(-1, volume.samples.shape[-1]), None, False, options)
+    return Mask(pixels.reshape(volume.samples.shape), encoding, grid=volume.grid)
 
 
 def read_label_image(path: str, options: PixelRules) -> Mask:
+    """An image or a volume."""
     mask = read_mask(path, options)
-    if mask.pixels.ndim == 2:
+    if not mask.is_stack:
         return mask
     stack = mask.pixels
     with concerning(path):
         if len(stack) != 1 and stack.shape[1] != 1:
             raise InputError(
-                "a 3-D array is a stack of instances, not a label image. For class scores, save the argmax."
+                "a 3-D array is a stack of instances, not a label image. If it is a volume, give --volume. For class "
+                "scores, save the argmax."
             )
         return _labels(stack[0] if len(stack) == 1 else stack[:, 0].T, None, False, options)
 
@@ -127,12 +163,22 @@ def _read_array(path: str, options: PixelRules) -> Mask:
         ) from None
     if array.ndim == 4 and array.shape[1] == 1 and options.instance_axis == "first":  # torchvision's (N, 1, H, W)
         array = array[:, 0]
+    if array.ndim == 3 and _is_a_volume(array, options):
+        grid = Grid(checked_sizes(array.shape[::-1], options.max_pixels), names_axes=False)
+        return _volume_labels(Volume(array, grid), options)
     if array.ndim == 3:
         array = layers_first(array, 0 if options.instance_axis == "first" else -1)
     elif array.ndim != 2 or not array.size:
-        raise InputError(f"a mask is [height, width] or [height, width, instances], but this array is {array.shape}.")
+        raise InputError(f"a mask is [height, width], or a 3-D stack or volume, but this array is {array.shape}.")
     check_pixels(array.shape[-1], array.shape[-2], options.max_pixels)
     return Mask(array, Encoding("stack")) if array.ndim == 3 else _labels(array, None, False, options)
+
+
+def _is_a_volume(array: Array, options: PixelRules) -> bool:
+    if options.array_is_volume != "labelled" or options.instance_axis:
+        return options.array_is_volume == "always"
+    has_one_layer = 1 in (array.shape[0], array.shape[-1])
+    return array.dtype.kind in "iuf" and array.size > 0 and not has_one_layer and bool(array.max() > 1)
 
 
 @lru_cache(maxsize=16)
@@ -150,6 +196,8 @@ def _labels(samples: Array, palette: bytes | None, lossy: bool, options: PixelRu
     dropped_alpha = False
     if samples.ndim == 3:
         samples, kind, dropped_alpha = _merge_channels(samples, options.cutoff is not None)
+    if options.keeps_levels:
+        return Mask(samples, Encoding(kind))
     labels, were_fractions = as_labels(samples, options.cutoff)
     return Mask(labels, Encoding("fractions" if were_fractions else kind, None, lossy, dropped_alpha))
 

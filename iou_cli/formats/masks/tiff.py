@@ -9,8 +9,10 @@ import tifffile
 
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError
+from iou_cli.formats.masks.grid import Grid
 from iou_cli.formats.masks.ground import Ground
 from iou_cli.formats.masks.size import check_pixels
+from iou_cli.formats.masks.tiff_spacing import stated_spacing
 
 # Without a handler of its own, a library's log lines are printed.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -21,12 +23,13 @@ _USER_DEFINED = 32767
 
 
 class Tiff(NamedTuple):
-    samples: Array  # (height, width), or (height, width, channels) for colour or alpha
+    samples: Array  # (height, width), or (height, width, channels) for colour or alpha. Pages lie one below the other.
     palette: bytes | None
     lossy: bool
     nodata: int | None  # where it is a whole number
     no_label: Array | None  # the pixels that are nodata, or that an internal mask hides
     ground: Ground | None
+    grid: Grid | None  # for a volume, and for an image that states its spacing
 
 
 def read_tiff(path: str, max_pixels: int) -> Tiff:
@@ -44,14 +47,13 @@ def _read(file: tifffile.TiffFile, max_pixels: int) -> Tiff:
     images, masks = [page for page in full_size if not page.is_mask], [page for page in full_size if page.is_mask]
     page = images[0]
     # Some writers do not mark their overviews, but those are smaller than the image.
-    pages = max(
-        sum(each.shape == page.shape for each in images), page.imagedepth, (file.imagej_metadata or {}).get("images", 1)
-    )
-    if pages > 1 or any(each.imagewidth > page.imagewidth for each in images):
-        raise InputError(
-            f"this image has {max(pages, len(images))} pages or frames. Save each on its own, or all as a .npy stack."
-        )
-    check_pixels(page.imagewidth, page.imagelength, max_pixels)
+    alike = [each for each in images if each.shape == page.shape]
+    if any(each.imagewidth > page.imagewidth for each in images):
+        raise InputError("the pages of this TIFF differ in size, so it is no volume. Save each on its own.")
+    depth = max(len(alike), page.imagedepth, (file.imagej_metadata or {}).get("images", 1))
+    check_pixels(page.imagewidth, page.imagelength, max_pixels, depth if depth > 1 else None)
+    if depth > 1:
+        _require_one_axis_of_pages(file, depth)
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         raise InputError(
             f"TIFF compression {getattr(page.compression, 'name', page.compression)} is not supported. Save it with "
@@ -62,19 +64,42 @@ def _read(file: tifffile.TiffFile, max_pixels: int) -> Tiff:
             f"a TIFF of {page.samplesperpixel} bands of {page.dtype} is not supported. Save the labels as a single "
             "band of numbers."
         )
-    samples = _one_band_or_colour(page)
+    samples = _one_band_or_colour(page, _all_pages(file, alike, depth))
     nodata, no_label = _nodata(page, samples)
-    for mask in masks[:1]:
+    for mask in masks[:1] if depth == 1 else ():
         hidden = mask.asarray(maxworkers=1) == 0
         nodata, no_label = (
             (None, hidden if no_label is None else hidden | no_label) if hidden.any() else (nodata, no_label)
         )
-    return Tiff(samples, _palette(page), page.compression in _JPEG_COMPRESSIONS, nodata, no_label, _ground(page))
+    sizes = (page.imagewidth, page.imagelength, depth)[: 3 if depth > 1 else 2]
+    spacing, lossy = stated_spacing(file, len(sizes)), page.compression in _JPEG_COMPRESSIONS
+    grid = Grid(sizes, spacing) if spacing or depth > 1 else None
+    return Tiff(samples, _palette(page), lossy, nodata, no_label, _ground(page), grid)
 
 
-def _one_band_or_colour(page: Any) -> Array:
-    samples = page.asarray(maxworkers=1, squeeze=False)  # (planes, depth, height, width, channels)
-    samples = np.moveaxis(samples[:, 0], 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+def _require_one_axis_of_pages(file: tifffile.TiffFile, depth: int) -> None:
+    series = file.series[0]
+    lengths = [size for size, axis in zip(series.shape, series.axes, strict=True) if axis not in "YXS" and size > 1]
+    if len(lengths) > 1:
+        raise InputError(
+            f"this TIFF is {len(lengths) + 2}-D ({series.axes}: {'x'.join(map(str, series.shape))}), and a mask is 2-D "
+            "or 3-D. Save each channel or time point on its own."
+        )
+    if lengths and lengths[0] > depth:
+        raise ValueError(f"it has {depth} of its {lengths[0]} pages")
+
+
+def _all_pages(file: tifffile.TiffFile, pages: list[Any], depth: int) -> Array:
+    """(planes, depth, height, width, channels)."""
+    if len(pages) * pages[0].imagedepth < depth:  # ImageJ may describe only the first page
+        planes, _, height, width, channels = pages[0].shaped
+        return file.series[0].asarray().reshape(depth, planes, height, width, channels).swapaxes(0, 1)
+    parts = [page.asarray(maxworkers=1, squeeze=False) for page in pages]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+
+def _one_band_or_colour(page: Any, samples: Array) -> Array:
+    samples = np.moveaxis(samples, 0, -1).reshape(-1, page.imagewidth, page.samplesperpixel)
     samples = samples.view(np.uint8) if samples.dtype == bool else samples
     bands = samples.shape[2]
     has_alpha = any(each in (1, 2) for each in page.extrasamples)

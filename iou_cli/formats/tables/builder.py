@@ -16,10 +16,11 @@ from iou_cli.formats.objects import NAMED_REMEDY, ImageInfo, Label, Objects, Rea
 from iou_cli.formats.shapes import with_angles, with_quads
 from iou_cli.formats.tables.cells import NumberReader, Where, as_id, as_name, read_flags
 from iou_cli.formats.tables.fields import Fields, plain
-from iou_cli.geometry.layouts import BARE_REMEDY
+from iou_cli.geometry.layouts import BARE_REMEDY, to_corners
+from iou_cli.limits import MAX_COORDINATE
 
 _IMAGE_PARTS, _LABEL_PARTS = ("image", "image_id", "video", "split"), ("label", "label_id", "label_name")
-NUMBER_PARTS = ("score", "area", "image_width", "image_height", "angle")
+NUMBER_PARTS = ("score", "area", "image_width", "image_height", "angle", "z1", "z2")
 _TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
@@ -101,7 +102,7 @@ class TableBuilder:
         try:
             return self.numbers.read(cells, self._where(self.fields.parts[part]), optional=True)
         except InputError:
-            if part in ("score", "angle"):
+            if part in ("score", "angle", "z1", "z2"):
                 raise
             return np.full(len(cells), np.nan)  # an `area` such as "north" is somebody's own field
 
@@ -144,6 +145,7 @@ class TableBuilder:
             images=images,
             label=label,
             labels=labels,
+            depths=self._depths(),
             scores=self._scores(objects),
             crowd=self._column("crowd"),
             difficult=self._column("difficult"),
@@ -205,6 +207,20 @@ class TableBuilder:
                     f"{reading.name}: the field {quoted(name)} was not used. "
                     f"If it {meaning}, give --columns {part}={name}."
                 )
+
+    def _depths(self) -> Array | None:
+        first, second, layout = self._column("z1"), self._column("z2"), self.fields.depth_layout
+        if layout is None or first is None or second is None:
+            return None if layout is None else np.empty((0, 2))
+        depths = to_corners(np.stack([first, first, second, second], axis=1), layout)[:, ::2]
+        is_sound = (abs(depths) <= MAX_COORDINATE).all(axis=1) & (depths[:, 0] <= depths[:, 1])
+        if not is_sound.all():
+            row = int(is_sound.argmin())
+            raise InputError(
+                f"{self.reading.locate(row)}: the box runs from z = {depths[row, 0]:g} to {depths[row, 1]:g}. Give it "
+                "two numbers, the lower one first."
+            )
+        return depths
 
     def _scores(self, objects: Objects) -> Array | None:
         scores = self._column("score")

@@ -42,6 +42,12 @@ _DOUBTS = {
     "image": re.compile("(image|img)(?!w|h|size|shape)|photo|picture|file(?!size)|^time"),
     "crowd": re.compile("^(is)?ignored?$"),
 }
+# How the two numbers along z are meant, in the words for x, and their names.
+_DEPTHS = [
+    *(("xyxy", pair) for pair in (("z1", "z2"), ("zmin", "zmax"), ("minz", "maxz"), ("z0", "z1"))),
+    *(("cxcywh", (centre, size)) for centre in ("cz", "zc", "zcenter", "centerz") for size in ("d", "depth")),
+    *(("xywh", ("z", size)) for size in ("d", "depth")),
+]
 _QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _NO_COLUMNS = ("", "auto", "none", "-")
 
@@ -60,10 +66,14 @@ class Fields:
     layout: str | None = None  # None: four bare numbers
     coordinates: tuple[int, ...] = ()
     parts: dict[str, int] = field(default_factory=dict)
+    depth_layout: str | None = None  # for 3-D boxes, how the parts z1 and z2 are meant
 
     @property
     def used(self) -> list[int]:
         return [*self.coordinates, *self.parts.values()]
+
+    def positions_of(self, *parts: str) -> list[int]:
+        return [self.parts[part] for part in parts if part in self.parts]
 
     @property
     def unused(self) -> list[str]:
@@ -122,19 +132,28 @@ def find_fields(names: Sequence[str], columns: str | None = None) -> Fields | No
             break
     if fields.layout and set(_QUAD) <= set(keys):
         fields.layout, fields.coordinates = "xyxy", tuple(map(keys.index, _QUAD))
-    if fields.layout and any(
-        set(pair) <= set(keys)
-        for pair in (("z1", "z2"), ("zmin", "zmax"), ("cz", "d"), ("z", "d"), ("cz", "depth"), ("z", "depth"))
-    ):
-        raise InputError(
-            "these are 3-D boxes, which are not supported. To score them as 2-D boxes, remove the z fields."
-        )
+    for layout, pair in _DEPTHS:
+        if set(pair) <= set(keys) and (fields.layout or layout == "xyxy") and not fields.depth_layout:
+            is_centred = pair[0] == "z" and fields.layout == "cxcywh"
+            fields.depth_layout = "cxcywh" if is_centred else layout
+            fields.parts |= {"z1": keys.index(pair[0]), "z2": keys.index(pair[1])}
     for part, options_text in _PARTS.items():
         if (part != "bbox" or not fields.layout) and (found := position(options_text)) is not None:
             fields.parts[part] = found
     if "name" in keys and ("label" in fields.parts) != ("label_id" in fields.parts) and "label" not in claimed:
         fields.parts["label_name"] = keys.index("name")
-    return fields if fields.layout or {"bbox", "segmentation"} & set(fields.parts) else None
+    if not fields.layout and not {"bbox", "segmentation"} & set(fields.parts):
+        return None
+    _check_depth(fields, keys)
+    return fields
+
+
+def _check_depth(fields: Fields, keys: list[str]) -> None:
+    if not fields.depth_layout and (lone := set(keys) & {"z1", "z2", "zmin", "zmax", "cz"}):
+        raise InputError(f"the field {min(lone)} is half of a 3-D box. Give both z1 and z2, or remove it.")
+    is_turned = "angle" in fields.parts or len(fields.coordinates) > 4 or set(keys) & {"yaw", "heading", "rotationy"}
+    if fields.depth_layout and is_turned:
+        raise InputError("these 3-D boxes are rotated, and only upright ones are supported. Give their upright hulls.")
 
 
 def positional_fields(columns: str | None) -> Fields | None:
@@ -148,7 +167,8 @@ def positional_fields(columns: str | None) -> Fields | None:
         raise InputError(
             f"--columns {quoted(columns)} "
             + (f"has the unknown name {quoted(unknown[0])}" if unknown else "does not name a box's four numbers")
-            + ". Use x1,y1,x2,y2, x,y,w,h or cx,cy,w,h, with image, label, score, angle and _ for a column to skip."
+            + ". Use x1,y1,x2,y2, x,y,w,h or cx,cy,w,h, with image, label, score, angle, z1, z2, "
+            + "and _ for a column to skip."
         )
     return fields
 

@@ -42,7 +42,7 @@ class _Text(Original):
         if not fields.layout and not self.shape.has_header:
             return [{} for _ in rows]
         columns = [(name.strip(), at) for at, name in enumerate(fields.names) if name.strip() != "_"]
-        numeric = [fields.names[at].strip() for at in (*fields.coordinates, fields.parts["score"])]
+        numeric = [fields.names[at].strip() for at in (*fields.coordinates, *fields.positions_of("z1", "z2", "score"))]
         records: list[dict[str, Any]] = []
         for cells in self.shape.split(self._raw(rows)):
             record: dict[str, Any] = {
@@ -106,7 +106,7 @@ def _plain_columns(lines: list[str], shape: TableShape) -> list[Any]:
     fields = shape.fields
     if shape.has_loose_words or not fields.coordinates or not lines[0].strip() or '"' in "".join(lines):
         return []
-    numeric = [*fields.coordinates, fields.parts.get("score")]
+    numeric = [*fields.coordinates, *fields.positions_of("z1", "z2", "score")]
     kinds = np.dtype([(str(column), float if column in numeric else object) for column in range(shape.width)])
     try:
         table = np.loadtxt(lines, kinds, comments=None, delimiter=shape.delimiter.strip(" ") or None, ndmin=1)

@@ -9,7 +9,6 @@ import numpy as np
 from iou_cli.arrays import Array
 from iou_cli.dataset.photos import shrunk, size_of
 from iou_cli.formats.objects import Label, Size
-from iou_cli.geometry.layouts import LAYOUTS
 from iou_cli.measure import operating_point as op
 from iou_cli.metrics.ap.inputs import ApInputs, ScoredSide
 from iou_cli.render.csv_text import csv_bytes, csv_cell
@@ -87,7 +86,7 @@ class Details:
         return [match for at in sorted(by_image) for match in by_image[at]]
 
     def as_csv(self) -> bytes:
-        corners, nowhere = LAYOUTS["xyxy"], ("",) * 4
+        corners, nowhere = self.inputs.edge_names, ("",) * len(self.inputs.edge_names)
         header = ["image", "outcome", "label", "score", "iou", "pred_row", *corners, "truth_row", "truth_label"]
         rows = (
             map(csv_cell, (*m[:6], *(m.pred_box or nowhere), m.truth_row, m.truth_label, *(m.truth_box or nowhere)))
@@ -98,6 +97,8 @@ class Details:
     def backdrop(self, image: int, longest_side: int) -> tuple[Size, Array | None]:
         """The image's size in the boxes' units, and its photograph if there is one."""
         images = self.inputs.images
+        if self.inputs.is_3d:  # the boxes are seen along z
+            return None, None
         size = images.size(image) if self.inputs.has_sizes else (1, 1)
         if image in images.photos:
             with images.using_photo(image) as photo:

@@ -69,6 +69,8 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         inputs.warnings += [warning for each in sources for warning in each.reading.instance_warnings]
     elif options.scheduler:
         inputs.warnings.append("--scheduler was not used: only mask files are read on a cluster. Leave it out.")
+    if inputs.is_3d:
+        settings["dimensions"] = 3
     if inputs.unscored_classes:
         settings["classes_without_instances"] = list(inputs.unscored_classes)
     result = _score(inputs, protocol, options, settings, read)
@@ -185,7 +187,11 @@ def _score(
     matcher, has_scores = matched.matcher, inputs.scores is not None
     truths = np.bincount(truth.label[~matcher.optional], minlength=len(inputs.labels))
     precision, judged = executor.both(
-        lambda: AveragePrecision(matcher, truth, found, rules, inputs.has_sizes) if has_scores else None,
+        lambda: (
+            AveragePrecision(matcher, truth, found, rules, inputs.has_sizes and not inputs.is_3d)
+            if has_scores
+            else None
+        ),
         lambda: _judge(inputs, matched, rules, options.min_score, truths),
     )
     figures: dict[str, Any] = precision.figures if precision else {"ap": None}

@@ -16,6 +16,7 @@ from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.scored_images import scored_images
 from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_masks
 from iou_cli.dataset.splits import choose_images
+from iou_cli.dataset.two_sources import require_one_grid
 from iou_cli.execute import Executor
 from iou_cli.formats.objects import Objects, Source
 from iou_cli.geometry.base import Geometry
@@ -35,7 +36,7 @@ class ScoredSide:
     rows: Array  # their positions in the input
     members: Members
     shapes: Geometry  # what is compared
-    corners: Array  # what is shown
+    corners: Array  # what is shown, with the depths of 3-D boxes
 
 
 class ApInputs:
@@ -50,7 +51,7 @@ class ApInputs:
             for homes, each in zip(self.images.homes, sources, strict=True)
         ]
         counts = [~each.objects.placeholders & (own >= 0) for each, own in zip(sources, image, strict=True)]
-        notes: list[str] = []
+        notes = require_one_grid(sources, options.same_grid)
         if options.type == "mask":
             counts = [own & has_an_area(each.objects) for each, own in zip(sources, counts, strict=True)]
             steps = [partial(with_masks, each, self.images.sizes(n)) for n, each in enumerate(sources)]
@@ -58,15 +59,18 @@ class ApInputs:
             stored_truth: Geometry = sources[0].objects.masks or RunMasks.join([])
         else:
             sources = [as_boxes(each, partial(self.images.sizes, n)) for n, each in enumerate(sources)]
-            stored_truth = sources[0].objects.boxes  # before scaling, which may use sizes that the predictions supply
-            sources, notes = to_common_units(sources, self.images.sizes, options.counts_last_pixel)
-            notes += layout_warning(sources, image)
+            stored_truth = sources[
+                0
+            ].objects.box_shapes  # before scaling, which may use sizes that the predictions supply
+            sources, of_units = to_common_units(sources, self.images.sizes, options.counts_last_pixel)
+            notes += of_units + layout_warning(sources, image)
         sources[1] = renumbered(sources[0], sources[1], image, names, options.numbering)
         labels = join_labels(sources[0], sources[1], options.class_agnostic)
         self.labels, self.labels_joined_by, self.images_joined_by = labels.labels, labels.by, join.by
         self.unscored_classes = sources[0].reading.classes_without_instances
         self.has_sizes = not any(each.reading.in_fractions for each in sources)
         true, found = (each.objects for each in sources)
+        self.edge_names, self.is_3d = true.edge_names, true.depths is not None
         self.truth = _side(true, counts[0] & self._is_scored(true), image[0], labels.truth, is_truth=True)
         is_detection = counts[1] & self._is_scored(found) & ~found.flags(found.regions)
         self.found = _side(found, is_detection, image[1], labels.found, is_truth=False)
@@ -133,7 +137,7 @@ class ApInputs:
 
 
 def _side(objects: Objects, wanted: Array, image: Array, label: Array, is_truth: bool) -> ScoredSide:
-    shapes: Geometry = objects.boxes if objects.masks is None else objects.masks
+    shapes = objects.shapes
     # pycocotools sizes a detection by its box wherever the results have one, even when it scores masks.
     size = shapes.areas if is_truth else objects.boxes.areas
     if objects.mask_areas is not None:
@@ -142,5 +146,5 @@ def _side(objects: Objects, wanted: Array, image: Array, label: Array, is_truth:
         size = np.where(np.isnan(objects.stated_areas), size, objects.stated_areas)
     rows = np.flatnonzero(wanted)
     if len(rows) == len(objects):  # no copies where every row counts
-        return ScoredSide(rows, Members(image, label, size), shapes, objects.corners)
-    return ScoredSide(rows, Members(image[rows], label[rows], size[rows]), shapes[rows], objects.corners[rows])
+        return ScoredSide(rows, Members(image, label, size), shapes, objects.edges)
+    return ScoredSide(rows, Members(image[rows], label[rows], size[rows]), shapes[rows], objects.edges[rows])

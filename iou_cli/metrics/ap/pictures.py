@@ -45,12 +45,12 @@ def _card(result: ApResult, index: int) -> Card:
 
 def _truth_shape(match: Match) -> Shape:
     if match.outcome == "missed":
-        return Shape(match.truth_box or (), "missed", f"missed {match.truth_label}")
-    return Shape(match.truth_box or (), "truth", f"truth: {match.truth_label}")
+        return Shape((match.truth_box or [])[:4], "missed", f"missed {match.truth_label}")
+    return Shape((match.truth_box or [])[:4], "truth", f"truth: {match.truth_label}")
 
 
 def _found_shape(match: Match) -> Shape:
     scored = f"{match.label}" if match.score is None else f"{match.label} {match.score:.2f}"
     if match.outcome == "tp":
-        return Shape(match.pred_box or (), "hit", f"{scored}: found")
-    return Shape(match.pred_box or (), "wrong", f"{scored}: {ERROR_NAMES[match.outcome][0]}")
+        return Shape((match.pred_box or [])[:4], "hit", f"{scored}: found")
+    return Shape((match.pred_box or [])[:4], "wrong", f"{scored}: {ERROR_NAMES[match.outcome][0]}")

@@ -60,6 +60,7 @@ def _conventions(result: ApResult) -> str:
     if len(thresholds) > 3:
         at = f"{thresholds[0]:g} to {thresholds[-1]:g} ({len(thresholds)} thresholds)"
     pixels = "; inclusive pixels" if settings["inclusive"] else ""
+    pixels += "; in 3-D, so there are no figures by size" if settings.get("dimensions") else ""
     truth, pred = map(_how_read, settings["inputs"])
     labels = "one class" if settings["labels_joined_by"] == "none" else f"labels by {settings['labels_joined_by']}"
     text = (

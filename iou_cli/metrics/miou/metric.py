@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from iou_cli.errors import InputError
-from iou_cli.metrics.base import EDITED, Figure, Metric, Summariser, ratio_of_sums
+from iou_cli.metrics.base import EDITED, LABEL_SETTINGS, Figure, Metric, Summariser, ratio_of_sums
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
@@ -32,15 +32,12 @@ class Miou(Metric):
         Figure("miou_image_mean", "image-level mIoU (classes, then images)"),
         Figure("miou_class_mean", "class-level mIoU (images, then classes)"),
         Figure("miou_worst_tenth", "image-level mIoU of the worst tenth"),
-        Figure("boundary_miou", "boundary mIoU"),
+        Figure("boundary_miou", "boundary mIoU", needs="boundary"),
     )
     class_figure = Figure("iou", "IoU")
     image_figure = Figure("miou", "mIoU")
     truth_count = "truth_pixels"
-    defining_settings = (
-        *("dataset", "classes", "ignore", "exclude", "reduce_zero_label", "truth_map", "pred_map", "truth_ids"),
-        *("palette", "unknown_colours", "binary", "cutoff", "foreground_255", "expand_palette", "missing", "resize"),
-    )
+    defining_settings = LABEL_SETTINGS
 
     def summariser(self, document: Mapping[str, Any]) -> Summariser:
         images = msgspec.convert(document["images"], list[_ImageCounts])

@@ -3,14 +3,14 @@
 from typing import Literal
 
 from iou_cli.options.declare import PathLike, argument, option
-from iou_cli.options.reading import LabelOptions, LabelsOption, PairingOptions
-from iou_cli.options.scoring import ScoreOptions
+from iou_cli.options.reading import LabelsOption
+from iou_cli.options.scoring import LabelPairOptions
 
 
-class MiouOptions(LabelOptions, PairingOptions, ScoreOptions):
+class MiouOptions(LabelPairOptions):
     heading = "Scoring"
 
-    truth: PathLike = argument("TRUTH", "A mask, a folder of masks, or polygons or RLE in any format.")
+    truth: PathLike = argument("TRUTH", "A mask or a volume, a folder of them, or polygons or RLE in any format.")
     pred: PathLike = argument("PRED", "The predicted mask or folder. Files pair by name.")
     exclude: LabelsOption = option((), "Leave a class out of the mean only.", "CLASS", repeats=True)
     boundary: bool = option(False, "Add Boundary IoU.")

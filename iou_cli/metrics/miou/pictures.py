@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from iou_cli.dataset.class_maps import ClassMaps
 from iou_cli.limits import GALLERY_IMAGES
-from iou_cli.metrics.miou.pixels import ClassMaps
 from iou_cli.metrics.miou.result import MiouResult
 from iou_cli.metrics.miou.summary import describe_confusion
 from iou_cli.render import colours
 from iou_cli.render.charts import HeatMap, Histogram
 from iou_cli.render.document import Section, cut_short, score
 from iou_cli.render.gallery import Card, Gallery, Picture, overlay_url
+from iou_cli.render.view import View
 
 _HEAT_MAP_CLASSES = 160
-_THUMBNAIL_SIDE = 480
 _ERROR_KINDS = {
     "correct": colours.LIGHT,
     "main error": colours.VERMILLION,
@@ -46,7 +46,10 @@ def spread_and_gallery(result: MiouResult) -> Iterator[Section]:
 
 def _card(result: MiouResult, class_maps: ClassMaps, index: int) -> Card:
     image, void = result.images[index], len(result.classes)
-    truth, pred, photo = class_maps.thumbnails(index, _THUMBNAIL_SIDE)
+    truth, pred = class_maps.of_image(index).class_images()
+    view = View.of((truth != pred) & (truth != void))
+    truth, pred = view.shown(truth), view.shown(pred)
+    photo = class_maps.photo(index, truth.shape)
     position: dict[int | None, int] = {each.id: n for n, each in enumerate(result.classes)}
     present = [position[each] for each in image.classes]
     if void <= len(colours.CLASSES):
@@ -71,4 +74,5 @@ def _card(result: MiouResult, class_maps: ClassMaps, index: int) -> Card:
         Picture("Prediction", overlay_url(slot_of[pred], palette, photo, np.array(0.6))),
         Picture("Errors", errors, list(_ERROR_KINDS.items())),
     ]
-    return Card(image.image, f"mIoU {score(image.miou)}: {describe_confusion(image.main_error, result)}", pictures)
+    text = f"mIoU {score(image.miou)}: {describe_confusion(image.main_error, result)}"
+    return Card(image.image, text + view.caption, pictures)

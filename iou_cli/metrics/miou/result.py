@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from iou_cli.arrays import Array
+from iou_cli.dataset.class_maps import ClassMaps
 from iou_cli.files.output import Content
 from iou_cli.metrics.miou.metric import MIOU
-from iou_cli.metrics.miou.pixels import ClassMaps
 from iou_cli.metrics.scored import ClassRow, ScoredResult
 from iou_cli.render.csv_text import csv_bytes, csv_cell
 from iou_cli.render.document import Detail, Document
@@ -72,12 +72,6 @@ class MiouResult(ScoredResult):
     largest_confusions: list[Confusion]
     images: Sequence[ImageScore]
     class_maps: ClassMaps | None = None  # for the report's pictures, where the masks came from files
-
-    def figures(self) -> dict[str, float | None]:
-        figures = super().figures()
-        if not self.settings.get("boundary"):
-            del figures["boundary_miou"]
-        return figures
 
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, of those with any error."""

@@ -54,7 +54,8 @@ def _conventions(result: MiouResult) -> str:
         relabelled = settings["dataset"] or settings["truth_map"] or settings["reduce_zero_label"]
         which = "void" if relabelled or not settings["ignore"] else listed(settings["ignore"])
         fraction = result.ignored_pixels / (result.ignored_pixels + result.scored_pixels)
-        parts.append(f"Truth {which} is ignored ({share(fraction)} of pixels).")
+        what = "Void truth and all outside --within are" if settings.get("within") else f"Truth {which} is"
+        parts.append(f"{what} ignored ({share(fraction)} of pixels).")
     if excluded := [each.name for each in result.classes if not each.in_mean]:
         parts.append(f"Out of the mean: {listed(excluded)}.")
     if absent := sum(each.iou is None for each in result.classes):

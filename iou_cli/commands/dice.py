@@ -1,0 +1,99 @@
+"""`iou dice`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
+from iou_cli.limits import MAX_PIXELS
+from iou_cli.metrics.dice.options import DiceOptions, RegionsOption, SpacingOption
+from iou_cli.options.declare import PathLike, PerInput, option
+from iou_cli.options.reading import ClassesOption, LabelsOption, MapOption
+from iou_cli.options.running import Progress, ScoreOutput
+from iou_cli.options.scoring import Limits
+
+if TYPE_CHECKING:
+    from iou_cli.metrics.dice.result import DiceResult
+
+
+@documented_from(DiceOptions)
+def dice_from_files(
+    truth: PathLike,
+    pred: PathLike,
+    *,
+    dataset: str | None = None,
+    classes: ClassesOption | None = None,
+    ignore: LabelsOption | None = None,
+    exclude: LabelsOption = (),
+    truth_map: MapOption | None = None,
+    pred_map: MapOption | None = None,
+    truth_ids: str | None = None,
+    pred_ids: str | None = None,
+    reduce_zero_label: bool = False,
+    palette: PathLike | None = None,
+    unknown_colours: str = "error",
+    expand_palette: bool = False,
+    binary: bool = False,
+    cutoff: PerInput[float] = None,
+    truth_suffix: str | None = None,
+    pred_suffix: str | None = None,
+    split: PathLike | None = None,
+    missing: str = "error",
+    resize: bool = False,
+    region: RegionsOption = (),
+    surface: bool = False,
+    hd95: str = "max",
+    tolerance: Limits = (),
+    spacing: SpacingOption | None = None,
+    sweep: bool = False,
+    interval: bool = False,
+    seed: int = 0,
+    resamples: int = 1000,
+    confidence: float = 0.95,
+    fail_under: Limits = (),
+    fail_over: Limits = (),
+    baseline: PathLike | None = None,
+    max_drop: float | None = None,
+    max_class_drop: float | None = None,
+    images: PathLike | None = None,
+    encoding: str = "utf-8",
+    within: PathLike | None = None,
+    volume: bool = False,
+    same_grid: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    input_format: PerInput[str] = None,
+    image_size: str | Sequence[int] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> "DiceResult":
+    """Dice and surface distances, case by case, of volumes or masks."""
+    options = DiceOptions(**locals())
+    from iou_cli.analysis.scoring import score_and_judge
+    from iou_cli.metrics.dice.evaluate import evaluate_dice
+    from iou_cli.metrics.dice.metric import DICE
+
+    return score_and_judge(DICE, evaluate_dice, options)
+
+
+class DiceOutput(ScoreOutput):
+    images_csv: str | None = option(None, "Write a row for each case and class as CSV.", "FILE")
+
+
+class DiceCommand(Command):
+    """How good is each case? Dice and surface distances.
+
+    Each volume or image is scored on its own, and the scores are averaged over cases and then over classes. Label 0 is
+    background. A class that one side lacks has Dice 0, and the image's diagonal for each distance.
+
+    \b
+    Examples:
+      iou dice labelsTs/ predictions/ --classes dataset.json
+      iou dice truth.nii.gz pred.nii.gz --surface --region whole=1,2,3 --fail-over hd95=5
+      iou dice vessels/ probabilities/ --within fov/ --sweep
+    """
+
+    name, options, function = "dice", DiceOptions, staticmethod(dice_from_files)
+    output, forms, activity = DiceOutput, SCORE_FORMS, "Measuring"
+
+
+COMMAND = DiceCommand()

@@ -1,0 +1,88 @@
+"""Dice from files: count every case, and read again those whose surfaces or levels are needed."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from iou_cli.arrays import defined_mean, optional
+from iou_cli.dataset.class_maps import ClassMaps
+from iou_cli.dataset.counted_inputs import CountedInputs, pair_inputs, pair_reader
+from iou_cli.dataset.label_pairs import PairReader
+from iou_cli.execute import Executor
+from iou_cli.labels.reading import label_rules
+from iou_cli.labels.rules import LabelRules
+from iou_cli.limits import GALLERY_IMAGES
+from iou_cli.metrics.dice import sweep
+from iou_cli.metrics.dice.distances import SurfaceJob, measure_surfaces
+from iou_cli.metrics.dice.options import DiceOptions
+from iou_cli.metrics.dice.result import DiceResult, SweepPoint
+from iou_cli.metrics.dice.scores import CaseScores
+from iou_cli.metrics.dice.structures import Structure, read_regions, structures_of, unseen_label_warnings
+from iou_cli.metrics.dice.units import Units, read_spacing, units_of
+
+
+def evaluate_dice(options: DiceOptions) -> DiceResult:
+    rules, spacing, paths = label_rules(options), read_spacing(options.spacing), (options.truth, options.pred)
+    regions, reader, top = read_regions(options.region, rules), pair_reader(options, rules), 1
+    if options.sweep:
+        top = sweep.top_level([pred for _, pred in pair_inputs(paths, options, rules)[0].pairs], reader.pred)
+        rules, reader = _for_soft_predictions(rules, reader, top)
+    inputs = CountedInputs(paths, options, rules, replace(reader, refuses_2d_scans=True))
+    structures = structures_of(inputs.labelled, inputs.rules, regions, options.exclude, options.tolerance)
+    scores, units = CaseScores(inputs.labelled, structures), units_of(inputs, spacing, options.surface)
+    executor, cases = Executor.of(options), inputs.class_maps
+    if options.surface:
+        pairs = zip(cases.of_all(), units.steps, strict=True)
+        jobs = [SurfaceJob(pair, structures, steps, options.hd95 == "pooled") for pair, steps in pairs]
+        scores.add_surfaces(executor.map(measure_surfaces, jobs, portable=True))
+    else:
+        _find_islands_in_the_worst(scores, cases, units, executor)
+    result = scores.result(inputs.names, units, inputs.fingerprints)
+    settings = {
+        "regions": {name: list(labels) for name, labels in regions.items()} or None,
+        "tolerance": {each.name: each.tolerance for each in structures} if options.surface else None,
+        "spacing": list(spacing) if spacing else None,
+        "bootstrap": None,
+        "notes": inputs.notes,
+    }
+    warnings = [*inputs.warnings, *units.warnings, *unseen_label_warnings(structures, inputs.labelled)]
+    result = replace(
+        result,
+        settings=result.settings | inputs.settings | options.settings(DiceOptions) | settings,
+        warnings=[*warnings, *inputs.check_photos(result.worst_images(GALLERY_IMAGES) if options.images else [])],
+        inputs=inputs.files,
+        class_maps=cases,
+    )
+    return _with_sweep(result, structures, cases, top, executor) if options.sweep else result
+
+
+def _for_soft_predictions(rules: LabelRules, reader: PairReader, top: int) -> tuple[LabelRules, PairReader]:
+    """Any non-zero truth is foreground. Without --cutoff, the predictions are cut in the middle."""
+    cutoffs = sweep.cutoffs_up_to(top)
+    cutoff = cutoffs[len(cutoffs) // 2] if rules.pred.cutoff is None else rules.pred.cutoff
+    rules = replace(rules, binary=True, pred=replace(rules.pred, cutoff=cutoff))
+    return rules, replace(reader, pred=replace(reader.pred, cutoff=cutoff), few_labels=False)
+
+
+def _find_islands_in_the_worst(scores: CaseScores, cases: ClassMaps, units: Units, executor: Executor) -> None:
+    """That takes distances, so it is done only where a reason will be shown, and where an island could be it."""
+    worst, reasons, means = scores.worst_structures(), scores.reasons(), scores.case_means("dice")
+    flawed = sorted((means[n], n, column) for n, column in enumerate(worst) if column is not None)[:GALLERY_IMAGES]
+    cells = [(n, column) for _, n, column in flawed if reasons[n, column] in ("too large", "poor outline")]
+    jobs = [SurfaceJob(cases.of_image(n), [scores.structures[column]], units.steps[n]) for n, column in cells]
+    for cell, (found,) in zip(cells, executor.map(measure_surfaces, jobs, portable=True) if jobs else (), strict=True):
+        scores.has_island[cell] = found.has_island
+
+
+def _with_sweep(
+    result: DiceResult, structures: list[Structure], cases: ClassMaps, top: int, executor: Executor
+) -> DiceResult:
+    foreground = tuple(position for each in structures for position in each.positions)
+    by_case = executor.map(partial(sweep.dice_at_cutoffs, top, foreground), cases.of_all(), portable=True)
+    means = defined_mean(np.array(by_case), axis=0)
+    points = [SweepPoint(cutoff, optional(dice)) for cutoff, dice in zip(sweep.cutoffs_up_to(top), means, strict=True)]
+    best = max(points, key=lambda each: (each.dice or 0, -abs(each.cutoff - top / 2)))
+    flat = ["Dice is the same at every cut-off, so the predictions are not soft. Save probabilities for --sweep."]
+    warnings = result.warnings + (flat if len({each.dice for each in points}) == 1 else [])
+    return replace(result, sweep=points, best_cutoff=best.cutoff, best_dice=best.dice, warnings=warnings)
