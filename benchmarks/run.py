@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / ".bench"
 IOU = Path(sys.executable).with_name("iou")
 CONTENDER = HERE / "contenders.py"
-NEED_PUBLIC_DATA = ("mask_ap", "miou_colours", "dice")
+NEED_PUBLIC_DATA = ("mask_ap", "miou_colours", "dice", "pq")
 
 
 class Timing(NamedTuple):
@@ -287,12 +287,28 @@ def bench_dice(peers):
     }
     for name, (work, needed) in works.items():
         sides = [workload(name) / side for side in ("truth", "pred")]
-        (ours,) = race([IOU, "dice", *sides, "--surface", "--hd95", "pooled", "--json"], rounds=3)
+        (ours,) = race([IOU, "dice", *sides, "--surface", "--json"], rounds=3)
         classes = json.loads(ours.output)["classes"]
         (theirs,) = race([peers / "python", CONTENDER, "mikan", *sides, [each["id"] for each in classes]], rounds=1)
         agree([[each[key] for key in ("dice", "hd95", "assd")] for each in classes], theirs.answer, 1e-3)
         faster(work, ours, "mikan-rs", theirs, needed)
         memory("the same", ours, 400)
+
+
+def bench_pq(peers):
+    truth, pred = (workload("panoptic") / f"{side}.json" for side in ("truth", "pred"))
+    peer = [peers / "coco", "panoptic", "eval", "--gt", truth, "--pred", pred, "--json"]
+    ours, theirs = race([IOU, "pq", truth, pred, "--json"], peer, rounds=3)
+    agree(json.loads(ours.output)["pq"], json.loads(theirs.output)["All"]["pq"])
+    faster("`iou pq`, 5,000 pairs of COCO panoptic PNGs", ours, "hotcoco", theirs, 2)
+
+
+def bench_pq_tissue(peers):
+    folder = workload("tissue")
+    (ours,) = race([IOU, "pq", folder / "a.npy", folder / "b.npy", "--iou", "0.1,0.3,0.5", "--json"], rounds=1)
+    agree(json.loads(ours.output)["thresholds"][0]["precision"], 1, 0.01)
+    under("`iou pq`, one image of 100,000 touching instances, at three thresholds", ours, 10)
+    memory("the same", ours, 1024)
 
 
 def bench_growth(peers):

@@ -233,6 +233,29 @@ def colour_masks(folder, copies=2500):
             os.link(first, folder / path.parent.name / f"{copy}_{path.name}")
 
 
+def panoptic(folder, copies=2500):
+    colour_masks(folder, copies)
+    for side in ("truth", "pred"):
+        content = json.loads((public_data("coco-panoptic-crowd-void") / f"{side}.json").read_text())
+        for key, own_id in (("annotations", "image_id"), ("images", "id"))[: 1 + ("images" in content)]:
+            content[key] = [
+                each | {own_id: each[own_id] + 10**6 * copy, "file_name": f"{copy}_{each['file_name']}"}
+                for copy in range(copies)
+                for each in content[key]
+            ]
+        (folder / f"{side}.json").write_text(json.dumps(content))
+
+
+def tissue(folder, cells=100_000, side=3200):
+    """Cells that touch, and a poor prediction that loses one in twenty. All overlaps form one connected group."""
+    from scipy.spatial import KDTree
+
+    rng = np.random.default_rng(0)
+    centres, pixels = rng.uniform(0, side, (cells, 2)), np.indices((side, side)).reshape(2, -1).T
+    for name, points in (("a.npy", centres), ("b.npy", (centres + rng.normal(0, 2, centres.shape))[cells // 20 :])):
+        np.save(folder / name, 1 + KDTree(points).query(pixels, workers=-1)[1].reshape(side, side).astype(np.uint32))
+
+
 def spines(folder, change=None, cases=4):
     """Each slice ten times: 512x512x170."""
     import nibabel
@@ -283,6 +306,8 @@ WORKLOADS = {
     "coco-files": coco_files,
     "coco-masks": coco_masks,
     "colours": colour_masks,
+    "panoptic": panoptic,
+    "tissue": tissue,
     "spines": spines,
     "spine-pieces": partial(spines, change=hundred_labels, cases=1),
     "spine-islands": partial(spines, change=with_islands, cases=1),

@@ -1,4 +1,4 @@
-"""Boxes from masks, overlaps, NMS, mIoU and AP. The names listed here are the whole public API: see docs/python.md."""
+"""Scores and overlaps for computer vision. The names listed here are the whole public API: see docs/python.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,7 +7,18 @@ from iou_cli.errors import InputError
 from iou_cli.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from iou_cli.api import MeanIoU, box_iou, boxes_from_masks, mask_iou, mean_iou, nms, surface_distances
+    from iou_cli.api import (
+        MeanDice,
+        MeanIoU,
+        PanopticQuality,
+        box_iou,
+        boxes_from_masks,
+        mask_iou,
+        mean_iou,
+        nms,
+        panoptic_quality,
+        surface_distances,
+    )
     from iou_cli.commands.ap import ap_from_files
     from iou_cli.commands.boxes_from_masks import boxes_from_files
     from iou_cli.commands.compare import compare_files
@@ -16,10 +27,13 @@ if TYPE_CHECKING:
     from iou_cli.commands.miou import miou_from_files
     from iou_cli.commands.nms import nms_from_file
     from iou_cli.commands.overlaps import overlaps_from_files
+    from iou_cli.commands.pq import pq_from_files
 
 __all__ = [
     "InputError",
+    "MeanDice",
     "MeanIoU",
+    "PanopticQuality",
     "__version__",
     "ap_from_files",
     "box_iou",
@@ -34,6 +48,8 @@ __all__ = [
     "nms",
     "nms_from_file",
     "overlaps_from_files",
+    "panoptic_quality",
+    "pq_from_files",
     "surface_distances",
 ]
 _COMMAND_OF = {
@@ -41,6 +57,7 @@ _COMMAND_OF = {
     "boxes_from_files": "boxes_from_masks",
     "compare_files": "compare",
     "dice_from_files": "dice",
+    "pq_from_files": "pq",
     "inspect_files": "inspect",
     "miou_from_files": "miou",
     "nms_from_file": "nms",

@@ -86,6 +86,17 @@ def detect(rng, name, objects, is_dark):
     return rows
 
 
+def spoil(instances, number):
+    """Every object moves by a pixel. Scene 1 loses one, and in scene 2 one is cut in two."""
+    labels = np.roll(instances, 1, axis=1)
+    rows, columns = np.nonzero(labels == 1)
+    if number == 1:
+        labels[rows, columns] = 0
+    elif number == 2:
+        labels[rows[: len(rows) // 3], columns[: len(rows) // 3]] = 9
+    return Image.fromarray(labels)
+
+
 def make_volumes(folder):
     """An organ with a lesion. The model misses case 2's lesion, and leaves an island in case 3."""
     x, y, z = np.meshgrid(np.arange(48) * 1.5, np.arange(48) * 1.5, np.arange(16) * 3.0, indexing="ij")
@@ -108,7 +119,7 @@ def make_volumes(folder):
 def make(folder):
     make_volumes(folder / "volumes")
     rng = np.random.default_rng(2026)
-    for name in ("truth", "pred", "pred_v2", "instances", "photos"):
+    for name in ("truth", "pred", "pred_v2", "instances", "pred_instances", "photos"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     images, annotations, detections = [], [], []
     for number in range(1, SCENES + 1):
@@ -131,6 +142,7 @@ def make(folder):
             annotations.append(record | {"area": bbox[2] * bbox[3], "iscrowd": 0})
         if number <= 3:
             instances.save(folder / "instances" / f"{stem}.png")
+            spoil(np.asarray(instances), number).save(folder / "pred_instances" / f"{stem}.png")
         images.append({"id": number, "file_name": f"{stem}.jpg", "width": WIDTH, "height": HEIGHT})
         detections += detect(rng, f"{stem}.jpg", scene[2], is_dark)
     (folder / "classes.txt").write_text("\n".join(CLASSES) + "\n")

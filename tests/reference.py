@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import io
+import itertools
 import math
 
 import numpy as np
@@ -147,3 +148,38 @@ def surface_figures(truth, pred, spacing, tolerance=1):
         "assd": both.mean(),
         "nsd": (both <= tolerance + 1e-9).mean(),
     }
+
+
+def best_matching(truth, pred, threshold):
+    """The count and the summed IoU of the matches, in each of the best one-to-one pairings of two label images."""
+    masks = [[side == label for label in np.unique(side[side > 0])] for side in (truth, pred)]
+    ious = np.zeros((max(map(len, masks)),) * 2)
+    ious[: len(masks[0]), : len(masks[1])] = [[(a & b).sum() / (a | b).sum() for b in masks[1]] for a in masks[0]]
+    pairings = [ious[range(len(ious)), order] for order in itertools.permutations(range(len(ious)))]
+    merits = [((each >= threshold).sum(), round(each.sum(), 9)) for each in pairings]
+    best = max(merits)
+    return best[0], [
+        each[each >= threshold].sum() for each, merit in zip(pairings, merits, strict=True) if merit == best
+    ]
+
+
+def panoptic_counts(truth, pred, truth_segments, pred_segments):
+    """[TP, FP, FN, summed IoU] by category, mask by mask, after Kirillov et al. 2019."""
+    counts, matched = {}, set()
+    for own in truth_segments:
+        for other in pred_segments:
+            a, b = truth == own["id"], (pred == other["id"]) & (truth != 0)
+            if not own["iscrowd"] and own["category_id"] == other["category_id"] and (a & b).sum() > (a | b).sum() / 2:
+                counts.setdefault(own["category_id"], np.zeros(4))[[0, 3]] += 1, (a & b).sum() / (a | b).sum()
+                matched |= {("truth", own["id"]), ("pred", other["id"])}
+        if not own["iscrowd"] and ("truth", own["id"]) not in matched:
+            counts.setdefault(own["category_id"], np.zeros(4))[2] += 1
+    for other in pred_segments:
+        crowds = [
+            each["id"] for each in truth_segments if each["iscrowd"] and each["category_id"] == other["category_id"]
+        ]
+        if ("pred", other["id"]) not in matched and np.isin(
+            truth[pred == other["id"]], [0, *crowds[-1:]]
+        ).mean() <= 0.5:
+            counts.setdefault(other["category_id"], np.zeros(4))[1] += 1
+    return counts

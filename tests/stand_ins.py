@@ -25,6 +25,11 @@ def make_stand_ins():
     shutil.copytree(SAMPLE, "sample_data")
     for source, copy in (("truth", "truth"), ("pred", "preds"), ("instances", "masks"), ("photos", "photos")):
         shutil.copytree(SAMPLE / source, copy)
+    shutil.copytree(SAMPLE / "pred_instances", "predicted")
+    for name in ("panoptic_val", "panoptic_pred"):
+        save_mask(f"{name}/a.png", [[[1, 2, 0]]])
+        annotation = {"image_id": 1, "file_name": "a.png", "segments_info": [{"id": 513, "category_id": 1}]}
+        write(f"{name}.json", {"annotations": [annotation], "categories": [{"id": 1, "name": "car", "isthing": 1}]})
     shutil.copytree(SAMPLE / "volumes/truth", "labelsTs")
     shutil.copytree(SAMPLE / "volumes/pred", "nnunet_out")
     shutil.copy(SAMPLE / "volumes/dataset.json", "dataset.json")

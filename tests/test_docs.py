@@ -99,7 +99,7 @@ def test_ci_recipes_gate_and_leave_the_files_that_they_publish(iou, with_files, 
 
 
 def test_the_docs_and_the_commands_have_the_same_flags():
-    documented = set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", "\n".join(TEXT.values())))
+    documented = set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", "\n".join(TEXT.values())))
     assert documented - {"--help", "--version", "--install-completion"} == set().union(*FLAGS.values())
 
 
@@ -136,6 +136,8 @@ def keys_in(value):
         "dice labelsTs nnunet_out --surface --interval",
         "dice binary_truth soft_preds --sweep",
         "boxes-from-masks labelsTs",
+        "pq masks predicted",
+        "pq masks predicted --protocol panoptic",
         "compare main.json branch.json",
         "inspect masks",
     ],

@@ -29,6 +29,8 @@ CALLS = {
     ),
     "mean_iou": (lambda: iou_cli.mean_iou([0, 1], [0, 0]), "mIoU 0.2500", "html"),
     "ap": (lambda: iou_cli.ap_from_files(TRUTH, FOUND, images=SAMPLE / "photos"), "AP 0.5604", "html"),
+    "dice": (lambda: iou_cli.dice_from_files(MASKS, MASKS, surface=True), "Dice 1.0000", "html"),
+    "pq": (lambda: iou_cli.pq_from_files(MASKS, SAMPLE / "pred_instances"), "PQ 0.", "html"),
     "compare": (lambda: iou_cli.compare_files(SAVED, SAVED, resamples=10), "mIoU went from", "html"),
 }
 
@@ -71,6 +73,8 @@ INPUTS = {
     "nms": {"source": FOUND},
     "miou": {"truth": MASKS, "pred": MASKS},
     "ap": {"truth": MASKS, "pred": FOUND},
+    "dice": {"truth": MASKS, "pred": MASKS},
+    "pq": {"truth": MASKS, "pred": MASKS},
     "inspect": {"path": MASKS},
     "compare": {"old": SAVED, "new": SAVED},
 }
@@ -83,7 +87,9 @@ INPUTS = {
 def test_a_wrong_argument_raises_input_error(command, wrong):
     function = type(command).function
     for name in inspect.signature(function).parameters:
-        if not (isinstance(wrong, bytes) and name in ("ignore", "classes", "names", "exclude")):  # bytes are numbers
+        if not (
+            isinstance(wrong, bytes) and name in ("ignore", "classes", "names", "exclude", "spacing")
+        ):  # bytes are numbers
             with pytest.raises(InputError):
                 function(**INPUTS[command.name] | {name: wrong})
 

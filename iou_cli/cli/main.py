@@ -35,6 +35,7 @@ Examples:
   iou miou gtFine/val preds/ --dataset cityscapes -o report.html
   iou ap instances_val.json labels/ --fail-under 0.35
   iou dice labelsTs/ predictions/ --surface
+  iou pq nuclei/ predicted/ --iou 0.5:0.95
   iou compare main.json branch.json
   iou inspect annotations.xml
 

@@ -56,6 +56,7 @@ def dice_from_files(
     max_class_drop: float | None = None,
     images: PathLike | None = None,
     encoding: str = "utf-8",
+    masks: PerInput[PathLike] = None,
     within: PathLike | None = None,
     volume: bool = False,
     same_grid: bool = False,

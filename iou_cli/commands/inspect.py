@@ -36,6 +36,7 @@ def inspect_files(
     cutoff: float | None = None,
     components: bool = False,
     instance_axis: str | None = None,
+    masks: PathLike | None = None,
     volume: bool = False,
     max_pixels: int = MAX_PIXELS,
     workers: int | None = None,
@@ -60,7 +61,7 @@ class InspectCommand(Command):
       iou inspect data.yaml --json
       iou inspect labels/ --input-format yolo-pose
 
-    The formats are masks, FORMAT_NAMES.
+    The formats are masks, coco-panoptic, FORMAT_NAMES.
     """
 
     name, options, function = "inspect", InspectOptions, staticmethod(inspect_files)

@@ -51,6 +51,7 @@ def miou_from_files(
     images: PathLike | None = None,
     engine: str = "runs",
     encoding: str = "utf-8",
+    masks: PerInput[PathLike] = None,
     within: PathLike | None = None,
     volume: bool = False,
     same_grid: bool = False,

@@ -9,7 +9,7 @@ from typing import Any
 from iou_cli.dataset.class_maps import ClassMaps
 from iou_cli.dataset.kinds import holds_shapes
 from iou_cli.dataset.label_pairs import Pair, PairReader
-from iou_cli.dataset.pairing import Pairing, list_label_images, match_stems, pair_masks
+from iou_cli.dataset.pairing import Listing, Pairing, list_label_images, match_stems, pair_masks
 from iou_cli.dataset.photos import find_photos, list_photos, shrunk, unreadable_photo_warning
 from iou_cli.errors import InputError, counted, listed
 from iou_cli.execute import Executor
@@ -107,18 +107,32 @@ def pair_inputs(
         paths[0] /= preset.truth_folder
     suffixes = options.truth_suffix, options.pred_suffix
     is_painted = [not suffixes[n] and holds_shapes(path, options.format_of(n)) for n, path in enumerate(paths)]
-    if not any(is_painted):
-        truth, pred = map(list_label_images, paths, suffixes)
-        return pair_masks(truth, pred, options, preset), rules, []
+    listings: list[Listing | None] = [None, None]
+    files: list[str] = []
+    if any(is_painted):
+        from iou_cli.dataset.panoptic_inputs import list_panoptic
+
+        listings, categories, files = list_panoptic(paths, options)
+        rules = replace(rules, name_hints={each.id: each.shown for each in categories})
+    for n in (n for n in (0, 1) if not is_painted[n]):
+        listings[n] = list_label_images(paths[n], suffixes[n])
+    if listings[0] and listings[1]:
+        pairing = pair_masks(listings[0], listings[1], options, preset)
+        return replace(pairing, files=pairing.files + files), rules, []
     from iou_cli.dataset.painting import list_with_paintings
 
-    painted = list_with_paintings(paths, is_painted, options, rules.declared_classes)
+    is_painted = [each is None for each in listings]
+    painted = list_with_paintings(paths, listings, options, rules.declared_classes or rules.name_hints)
     pairing = pair_masks(painted.listings[0], painted.listings[1], options, preset)
-    pairing.warnings[:0], pairing.files = painted.warnings, pairing.files + painted.files
+    pairing.warnings[:0], pairing.files = painted.warnings, pairing.files + painted.files + files
     sides = [
         replace(side, holds_class_ids=own) for side, own in zip((rules.truth, rules.pred), is_painted, strict=True)
     ]
-    return pairing, replace(rules, truth=sides[0], pred=sides[1], name_hints=painted.class_names), painted.notes
+    return (
+        pairing,
+        replace(rules, truth=sides[0], pred=sides[1], name_hints={**painted.class_names, **rules.name_hints}),
+        painted.notes,
+    )
 
 
 def _with_fields_of_view(pairing: Pairing, within: PathLike | None) -> tuple[list[Pair], list[str]]:

@@ -44,6 +44,7 @@ class ObjectRules:
     connectivity: int | None  # set to split labels into connected regions
     min_area: int
     same_grid: bool
+    keeps_background: bool = False
 
     @staticmethod
     def of(options: ObjectOptions, roles: tuple[str, str]) -> "list[ObjectRules]":
@@ -135,7 +136,9 @@ class MaskImage(NamedTuple):
                 turn = turn_onto(onto, mask.grid, rules.same_grid)
                 if mask.pixels.ndim == 3 and not resolver.binarises and looks_like_a_scan(mask.pixels):
                     raise InputError(LOOKS_LIKE_A_SCAN)
-                found, resolved = objects_in(turn.applied_to(mask.pixels), file.name, mask.encoding, resolver)
+                found, resolved = objects_in(
+                    turn.applied_to(mask.pixels), file.name, mask.encoding, resolver, rules.keeps_background
+                )
                 doubts = _photograph_doubt(file, found) | (
                     {"grid": f"In {file.name}, {turn.warning}"} if turn.warning else {}
                 )

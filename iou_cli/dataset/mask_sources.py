@@ -1,6 +1,7 @@
 """Masks as a source of objects, for `boxes-from-masks`, `overlaps` and `ap`."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -75,20 +76,20 @@ def read_mask_source(
         named_by_file=not os.path.isdir(path),
         files=tuple(file.path for each in images for file in each.files),
         warnings=tuple(warnings),
-        instance_warnings=_merged_objects_warning(images, found) if check_instances else (),
+        instance_warnings=merged_objects_warning(images, [int((each.areas > 0).sum()) for each in found])
+        if check_instances
+        else (),
     )
     return _with_classes(Source(objects, reading), images, [each.ids for each in found]), images
 
 
-def _merged_objects_warning(images: list[MaskImage], found: list[_Measured]) -> tuple[str, ...]:
-    """A binary mask is one object, however many separate things it shows."""
-    if (
-        any(len(each.ids) > 1 or not each.evidence.files for each in found)
-        or images[0].rules.connectivity
-        or images[0].is_stack
+def merged_objects_warning(images: Sequence[MaskImage], counts: Sequence[int]) -> tuple[str, ...]:
+    """A binary mask is one object, however many separate things it shows. `counts` has each settled image's objects."""
+    if max(counts, default=0) != 1 or any(
+        each.rules.connectivity or each.is_stack or not each.resolver for each in images
     ):
         return ()
-    for image in [image for image, each in zip(images, found, strict=True) if each.areas.any()][:5]:
+    for image in [image for image, count in zip(images, counts, strict=True) if count][:5]:
         regions = len(split_components(image.read()[0], 8))
         if regions > 1:
             return (

@@ -13,7 +13,7 @@ import numpy as np
 
 from iou_cli.dataset.class_ids import ClassIds
 from iou_cli.dataset.image_join import display_names
-from iou_cli.dataset.pairing import LabelImage, Listing, list_label_images
+from iou_cli.dataset.pairing import LabelImage, Listing
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.segmentations import encode_outline, require_outlines, run_order_warning
 from iou_cli.dataset.sources import pointing_to_inspect, read_boxes
@@ -76,12 +76,12 @@ class PaintedInputs(NamedTuple):
 
 
 def list_with_paintings(
-    paths: Sequence[Path], is_painted: list[bool], options: PairingOptions, declared: Mapping[int, str] | None
+    paths: Sequence[Path], masks: list[Listing | None], options: PairingOptions, declared: Mapping[int, str] | None
 ) -> PaintedInputs:
-    """Both inputs, of which at least one holds shapes. `declared` is the classes of --classes or of a preset."""
-    sources, listings = [], []
-    for side, (path, suffix) in enumerate(zip(paths, (options.truth_suffix, options.pred_suffix), strict=True)):
-        if is_painted[side]:
+    """Both inputs. Those without `masks` hold shapes. `declared` is the classes of --classes or of a preset."""
+    sources, listings, is_painted = [], [], [each is None for each in masks]
+    for side, (path, listing) in enumerate(zip(paths, masks, strict=True)):
+        if listing is None:
             with pointing_to_inspect(path):
                 rules = replace(BoxRules.of(options, side), with_masks=True)
                 sources.append(
@@ -91,7 +91,7 @@ def list_with_paintings(
                 )
             listings.append(Listing(path, [], len(sources[side].objects.images) == 1 and not path.is_dir()))
         else:
-            listings.append(list_label_images(path, suffix))
+            listings.append(listing)
             sources.append(_as_source(listings[side]))
     chosen = [list(range(len(each.objects.images))) for each in sources]
     if is_painted[0]:

@@ -58,7 +58,7 @@ class Coco(Format):
     writes = "file"
 
     def recognises(self, file: InputFile) -> bool:
-        return _has_catalogue(file) or {"image_id", "category_id"} <= set(file.first_record)
+        return _has_catalogue(file) or _is_panoptic(file) or {"image_id", "category_id"} <= set(file.first_record)
 
     def read(self, file: InputFile) -> Source:
         has_catalogue, source = _has_catalogue(file), None
@@ -66,8 +66,10 @@ class Coco(Format):
             source = _read_plain_truth(file)
         if source is not None:
             return with_json_original(source, file, JsonRecords())
-        if has_catalogue and b'"segments_info"' in file.utf8:
-            raise InputError(f"{file.path} is COCO panoptic JSON, which is not supported. Give the folder of its PNGs.")
+        if _is_panoptic(file):
+            raise InputError(
+                f"{file.path} is COCO panoptic JSON, whose segments lie in PNGs. `iou pq` and `iou miou` score it."
+            )
         source = JsonRecords().read(file)
         if not has_catalogue:
             return source
@@ -110,6 +112,11 @@ def _has_catalogue(file: InputFile) -> bool:
     if _plain_truth(file):
         return True
     return "annotations" in file.json_keys and ("images" in file.json_keys or "categories" in file.json_keys)
+
+
+def _is_panoptic(file: InputFile) -> bool:
+    is_coco = "annotations" in file.json_keys and b'"segments_info"' in file.utf8
+    return is_coco or "segments_info" in file.first_record
 
 
 def _plain_truth(file: InputFile) -> _Truth | None:

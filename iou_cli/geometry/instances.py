@@ -108,6 +108,16 @@ class Instances:
             origins + self.right[order],
         )
 
+    def painted(self) -> Array:
+        """A label image in which object n is n + 1. Where objects overlap, the smaller shows."""
+        pixels = np.zeros(math.prod(self.shape), np.min_scalar_type(len(self)))
+        order, origins = np.argsort(-self.areas()[self.owner], kind="stable"), self.row * self.shape[-1]
+        for block in row_blocks(len(order), self.shape[-1], BLOCK_PIXELS):
+            runs = order[block]
+            run, positions = expand_ranges(origins[runs] + self.left[runs], origins[runs] + self.right[runs])
+            pixels[positions] = self.owner[runs][run] + 1
+        return pixels.reshape(self.shape)
+
     def or_blank(self) -> "Instances":
         """One blank object with id 0 in place of none, so that a blank mask is accounted for."""
         return self if len(self) else replace(self, ids=np.zeros(1, np.int64))

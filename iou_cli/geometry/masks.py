@@ -81,6 +81,14 @@ class RunMasks(Geometry):
         in_image = np.outer((ys >= 0) & (ys < height), (xs >= 0) & (xs < width))
         return in_image & (np.searchsorted(self.edges(row), pixels, side="right") % 2 == 1)
 
+    def painted(self, shape: Sequence[int] | Array) -> Array:
+        """A label image of (height, width) in which mask n is n + 1. Where masks overlap, the smaller shows."""
+        by_column = np.zeros(shape[0] * shape[1], np.min_scalar_type(len(self)))
+        for row in np.argsort(-self.areas, kind="stable").tolist():
+            runs = slice(self.firsts[row], self.firsts[row + 1])
+            by_column[expand_ranges(self.starts[runs], self.ends[runs])[1]] = row + 1
+        return by_column.reshape(shape[1], shape[0]).T
+
     def checksums(self) -> list[Array]:
         return [np.array([zlib.crc32(code) for code in self._codes()], np.int64)]
 

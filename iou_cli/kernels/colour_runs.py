@@ -13,11 +13,15 @@ from iou_cli.kernels.png import PngPixels, png_samples
 
 def png_runs(png: PngPixels, most: int) -> Array | None:
     """Of 8-bit RGB that is not interlaced. No run passes the end of its row. None if there are more than `most`."""
-    ids = pack_colours(png_samples(png))
+    runs = row_runs(pack_colours(png_samples(png)))
+    return runs if len(runs) <= most else None
+
+
+def row_runs(ids: Array) -> Array:
     is_last = np.ones(ids.shape, bool)
     is_last[:, :-1] = ids[:, 1:] != ids[:, :-1]
     lasts = np.flatnonzero(is_last)
-    return np.stack([lasts + 1, ids.ravel()[lasts]], axis=1).astype(np.int32) if len(lasts) <= most else None
+    return np.stack([lasts + 1, ids.ravel()[lasts]], axis=1).astype(np.int32)
 
 
 def count_run_pairs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:

@@ -60,7 +60,7 @@ def instance_warning(table: CountTable) -> list[str]:
         return []
     return [
         "These look like instance label images: the objects line up, but each has an id of its own, and every id was "
-        "scored as a class. Use `iou ap TRUTH PRED --type mask` to match them, or --binary for the foreground alone."
+        "scored as a class. Use `iou pq TRUTH PRED` to match them, or --binary for the foreground alone."
     ]
 
 

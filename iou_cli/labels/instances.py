@@ -20,15 +20,18 @@ class Resolved(NamedTuple):
     classes: Array
 
 
-def objects_in(pixels: Array, name: str, encoding: Encoding, resolver: Resolver) -> tuple[Instances, Resolved]:
+def objects_in(
+    pixels: Array, name: str, encoding: Encoding, resolver: Resolver, keeps_background: bool = False
+) -> tuple[Instances, Resolved]:
     """One object for each label that is neither ignored nor background. An object's id is its label."""
     rules = resolver.rules
-    zero_may_be_an_object = rules.colours or encoding.palette or resolver.side.cutoff is not None
+    background = None if keeps_background else rules.background
+    zero_may_be_an_object = keeps_background or rules.colours or encoding.palette or resolver.side.cutoff is not None
     found = from_labels(pixels, background=None if zero_may_be_an_object else 0)
     stored = StoredValues.of_file(found.ids, name, encoding)
     labels = resolver.labels(stored)
     classes = resolver.classes(labels)
-    wanted = (classes != VOID) & (classes != rules.background)
+    wanted = (classes != VOID) & (classes != background)
     return found.select(wanted).renamed(labels[wanted]), Resolved(stored, labels, classes)
 
 

@@ -4,5 +4,6 @@ from iou_cli.metrics.ap.metric import AP
 from iou_cli.metrics.base import Metric
 from iou_cli.metrics.dice.metric import DICE
 from iou_cli.metrics.miou.metric import MIOU
+from iou_cli.metrics.pq.metric import PQ
 
-METRICS: dict[str, Metric] = {metric.name: metric for metric in (MIOU, AP, DICE)}
+METRICS: dict[str, Metric] = {metric.name: metric for metric in (MIOU, AP, DICE, PQ)}

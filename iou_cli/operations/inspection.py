@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from iou_cli.arrays import Array, encode, sum_by
+from iou_cli.arrays import Array, distinct, encode, sum_by
 from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import looks_normalised
@@ -20,6 +21,7 @@ from iou_cli.files.json import parse_json
 from iou_cli.files.output import Content
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Size, Source
+from iou_cli.formats.panoptic import is_panoptic, read_panoptic
 from iou_cli.geometry.rle import FlatRuns
 from iou_cli.options.operations import InspectOptions
 from iou_cli.render.csv_text import records_as_csv
@@ -71,7 +73,7 @@ class InspectResult(Result):
         settings, parts = self.settings, []
         if self.shapes:
             parts.append(f"Shapes: {', '.join(f'{count:,} {kind}' for kind, count in self.shapes.items())}.")
-        if self.format != "masks":
+        if "box_format" in settings and self.format != "masks":
             parts.append(
                 f"Boxes are {settings['box_format']}, in "
                 f"{'fractions of the image' if settings['coordinates'] == 'normalised' else 'pixels'}."
@@ -86,6 +88,8 @@ class InspectResult(Result):
 
 def inspect_source(options: InspectOptions) -> InspectResult:
     rules = BoxRules.of(options, 0)
+    if is_panoptic(Path(options.path), rules.input_format):
+        return _inspect_panoptic(Path(options.path), options)
     if holds_masks(options.path, rules.input_format):
         source = read_source(
             options.path, rules, 0, options=options, executor=Executor.of(options), roles=("input", "input")
@@ -118,6 +122,27 @@ def inspect_source(options: InspectOptions) -> InspectResult:
         classes=_classes(source, is_object),
         unused=list(source.reading.unused),
         findings=_findings(source, is_object, sizes) if can_be_measured and not source.reading.from_pixels else [],
+    )
+
+
+def _inspect_panoptic(path: Path, options: InspectOptions) -> InspectResult:
+    images, categories = read_panoptic(path, options.masks_of(0), options.encoding_of(0))
+    for image in images:
+        image.require_segments(distinct(image.runs(options.max_pixels).runs[:, 1]).tolist())
+    counts = Counter(segment.category_id for image in images for segment in image.segments)
+    names = {each: str(each) for each in sorted(counts)} | {each.id: each.shown for each in categories}
+    return InspectResult(
+        settings={"fields": {}},
+        warnings=[],
+        inputs=[str(path), *(each.path for each in images)],
+        format="coco-panoptic",
+        images=len(images),
+        objects=counts.total(),
+        shapes={"mask": counts.total()},
+        splits={},
+        classes=[{"name": name, "objects": counts[each]} for each, name in sorted(names.items())],
+        unused=[],
+        findings=[],
     )
 
 

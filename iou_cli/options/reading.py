@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from iou_cli.errors import InputError, quoted
 from iou_cli.limits import MAX_PIXELS
@@ -24,6 +24,9 @@ class FileOptions(Options):
         None, "The folder of photographs. They give normalised boxes their size, and appear in a report.", "DIR"
     )
 
+    masks: PerInput[PathLike] = option(
+        None, "The folder of a COCO panoptic file's PNGs. Default: the one that has the file's name.", "DIR"
+    )
     input_format: PerInput[str] = option(
         None, "Read the input as this format, without recognising it. `iou inspect --help` lists the formats.", "NAME"
     )
@@ -49,6 +52,10 @@ class FileOptions(Options):
     def format_of(self, side: int) -> str | None:
         name = for_input(self.input_format, side)
         return None if name in ("", "auto") else name
+
+    def masks_of(self, side: int) -> PathLike | None:
+        folder: Any = for_input(self.masks, side)
+        return None if folder in ("", "auto") else folder
 
     def encoding_of(self, side: int) -> str:
         return for_input(self.encoding, side) or "utf-8"

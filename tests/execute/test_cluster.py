@@ -47,6 +47,7 @@ def masks(iou):
         "boxes-from-masks truth --components",
         "ap truth pred --type mask",
         "dice truth pred --surface",
+        "pq truth pred --components",
     ],
 )
 def test_the_same_bytes_as_a_local_run(iou, masks, client, command):

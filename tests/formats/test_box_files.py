@@ -184,7 +184,7 @@ FAULTS = [
     ("d.csv", CLEAN[:-10], "line 3: 4 columns"),
     ("d.csv", CLEAN.replace("label", "X1"), "same name"),
     ("d.csv", CLEAN.replace("11.5", "1"), "line 2: .* negative width"),
-    ("d.csv", "x1,y1,z1,x2,y2,z2\n", "3-D boxes"),
+    ("d.csv", "x1,y1,z1,x2,y2\n", "half of a 3-D box"),
     ("d.csv", "a,b\n1,2\n", "--columns"),
     ("d.csv", "", "empty"),
     ("d.csv", b"PK\3\4", "workbook"),

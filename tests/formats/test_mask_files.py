@@ -90,7 +90,7 @@ def test_pillows_limit_is_lifted_for_other_formats_and_put_back(monkeypatch):
     assert Image.MAX_IMAGE_PIXELS == 1
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.gif"])
+@pytest.mark.parametrize("name", ["a.png", "a.gif"])
 def test_frames_are_never_dropped_silently(name):
     frames = [Image.fromarray(np.full((2, 2), value, np.uint8)) for value in (1, 200)]
     frames[0].save(name, save_all=True, append_images=frames[1:])

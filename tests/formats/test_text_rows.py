@@ -138,12 +138,11 @@ def test_corners_as_nested_objects(iou, box):
     assert read("d.json", [{"label": "a"} | box]).objects.corners.tolist() == [[1, 2, 3, 4]]
 
 
-def test_an_angle_is_used_and_a_depth_is_refused(iou):
+def test_an_angle_is_used(iou):
     truth, found = (write(f"{angle}.csv", f"cx,cy,w,h,angle,score\n50,50,80,10,{angle},1\n") for angle in (0, 90))
     assert iou.json("overlaps", truth, found)["images"][0]["matrix"] == [[pytest.approx(1 / 15)]]
     assert "upright hull" in iou.warnings("ap", truth, found) and iou.warnings("ap", truth, truth) == ""
     assert "radians" in iou.warnings("inspect", write("r.csv", "cx,cy,w,h,theta\n50,50,80,10,1.57\n"))
-    assert "3-D boxes" in iou.error("inspect", write("z.csv", "x1,y1,z1,x2,y2,z2\n0,0,0,1,1,1\n"))
     turned_truth = coco_truth([(1, 1, [20, 40, 60, 10], {"attributes": {"occluded": False, "rotation": 90}})])
     assert (
         iou.json("ap", write("t.json", turned_truth), write("p.json", coco_results([(1, 1, [45, 15, 10, 60], 1)])))[

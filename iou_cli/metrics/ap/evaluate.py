@@ -3,17 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.dataset.diagnoses import label_warning
-from iou_cli.dataset.two_sources import mask_settings, read_both, read_source
-from iou_cli.errors import InputError, counted, quoted
+from iou_cli.dataset.two_sources import mask_settings
+from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
-from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Source
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.labels.class_lists import names_a_file
@@ -22,10 +20,11 @@ from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, Ranks, lowest_overlap
 from iou_cli.metrics.ap.details import Details, class_titles
-from iou_cli.metrics.ap.inputs import ApInputs
+from iou_cli.metrics.ap.inputs import ApInputs, read_sources
 from iou_cli.metrics.ap.options import ApOptions
 from iou_cli.metrics.ap.result import ApResult, ClassAp, ImageAp, OperatingPoint
 from iou_cli.metrics.ap.scores import AveragePrecision, Protocol, best_f1_scores, tallies
+from iou_cli.metrics.thresholds import read_thresholds
 from iou_cli.options.declare import as_list
 
 _NO_SCORES = "The predictions have no scores, so they cannot be ranked and AP is undefined. See the operating point."
@@ -34,22 +33,7 @@ _NO_TRUTH = "The truth holds no object that counts, so AP is undefined."
 
 def evaluate_ap(options: ApOptions) -> ApResult:
     protocol = _protocol(options)
-    rules = [
-        replace(
-            BoxRules.of(options, n), with_masks=options.type == "mask", may_be_renumbered=n == 1, wants_instances=True
-        )
-        for n in (0, 1)
-    ]
-    if options.numbering:  # it applies to numbers of any kind
-        rules[1], names = replace(rules[1], names=None), rules[1].names
-    else:
-        names = rules[1].names
-    executor = Executor.of(options)
-    stack: Literal["subfolders"] | None = "subfolders" if options.stack else None
-    read_one = partial(
-        read_source, options=options, executor=executor, roles=("truth", "prediction"), stack=stack, split=options.split
-    )
-    sources = read_both((options.truth, options.pred), rules, read_one, executor)
+    sources, names = read_sources(options)
     _require_labels_for_gates(sources, options)
     inputs = ApInputs(sources, options, names)
     settings = options.settings(ApOptions) | {
@@ -91,22 +75,10 @@ def _require_labels_for_gates(sources: list[Source], options: ApOptions) -> None
 
 
 def _protocol(options: ApOptions) -> Protocol:
-    parts = [part for each in as_list(options.iou) for part in str(each).split(",")]
-    thresholds = tuple(sorted({value for part in parts for value in _thresholds(part)}))
+    thresholds = read_thresholds(options.iou)
     if options.protocol == "coco":
         return Protocol("coco", thresholds or COCO_THRESHOLDS, options.max_detections or COCO_CAPS[-1])
     return Protocol(options.protocol, thresholds or (0.5,), options.max_detections or math.inf)
-
-
-def _thresholds(text: str) -> list[float]:
-    """One value, or LOW:HIGH in steps of 0.05."""
-    try:
-        ends = [float(part) for part in text.split(":")]
-    except ValueError:
-        ends = []
-    if len(ends) not in (1, 2) or not 0 < ends[0] <= ends[-1] <= 1:
-        raise InputError(f"--iou {quoted(text)}: write a fraction above 0 and up to 1, such as 0.5, or 0.5:0.95.")
-    return np.linspace(ends[0], ends[-1], round((ends[-1] - ends[0]) / 0.05) + 1).tolist()
 
 
 class _Matched(NamedTuple):
@@ -166,7 +138,8 @@ def _judge(inputs: ApInputs, matched: _Matched, rules: Protocol, min_score: floa
 def _warnings(inputs: ApInputs, matched: _Matched, judged: _Judged, rules: Protocol) -> Iterator[str]:
     yield from inputs.warnings
     if inputs.scores is None:
-        yield _NO_SCORES + ("" if judged.overall.min_score is None else " --min-score has no effect.")
+        unused = "" if judged.overall.min_score is None else " --min-score has no effect."
+        yield _NO_SCORES + unused + (" `iou pq` scores masks that have no scores." if inputs.has_masks else "")
     if over_cap := int(np.count_nonzero(judged.verdicts.at_any_score == op.OVER_CAP)):
         yield (
             f"{counted(over_cap, 'detection')} past the cap of {rules.cap} an image and class: not scored. "

@@ -1,8 +1,9 @@
 """The two sources of `iou ap` as objects on common images and classes, and the overlaps between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.scored_images import scored_images
 from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_masks
 from iou_cli.dataset.splits import choose_images
-from iou_cli.dataset.two_sources import require_one_grid
+from iou_cli.dataset.two_sources import read_both, read_source, require_one_grid
 from iou_cli.execute import Executor
+from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Objects, Source
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.masks import RunMasks
@@ -39,9 +41,28 @@ class ScoredSide:
     corners: Array  # what is shown, with the depths of 3-D boxes
 
 
+def read_sources(options: ApOptions) -> tuple[list[Source], Mapping[int, str] | None]:
+    """The two sources, and the predictions' own list of classes from --names."""
+    rules = [
+        replace(
+            BoxRules.of(options, n), with_masks=options.type == "mask", may_be_renumbered=n == 1, wants_instances=True
+        )
+        for n in (0, 1)
+    ]
+    if options.numbering:  # it applies to numbers of any kind
+        rules[1], names = replace(rules[1], names=None), rules[1].names
+    else:
+        names = rules[1].names
+    executor = Executor.of(options)
+    stack: Literal["subfolders"] | None = "subfolders" if options.stack else None
+    read_one = partial(
+        read_source, options=options, executor=executor, roles=("truth", "prediction"), stack=stack, split=options.split
+    )
+    return read_both((options.truth, options.pred), rules, read_one, executor), names
+
+
 class ApInputs:
     def __init__(self, sources: list[Source], options: ApOptions, names: Mapping[int, str] | None) -> None:
-        """`names` is the predictions' own list of classes, from --names."""
         photos = photos_for(sources, options.images)
         truth, chosen = choose_images(sources[0], sources[1], options.split, options.encoding_of(0))
         self.images, join = scored_images(truth, sources[1], chosen, photos, options.unknown_images)
@@ -67,6 +88,7 @@ class ApInputs:
         sources[1] = renumbered(sources[0], sources[1], image, names, options.numbering)
         labels = join_labels(sources[0], sources[1], options.class_agnostic)
         self.labels, self.labels_joined_by, self.images_joined_by = labels.labels, labels.by, join.by
+        self.has_masks = options.type == "mask" or sources[1].reading.from_pixels
         self.unscored_classes = sources[0].reading.classes_without_instances
         self.has_sizes = not any(each.reading.in_fractions for each in sources)
         true, found = (each.objects for each in sources)

@@ -1,0 +1,1 @@
+"""Panoptic quality, and the matching of instances that have no scores."""
