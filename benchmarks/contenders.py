@@ -65,11 +65,12 @@ def csv_reader(path):
 def coco_ap(library, truth, results, kind):
     module = importlib.import_module(library)
     coco = module.COCO(truth)
-    run = module.COCOeval(coco, coco.loadRes(results), kind)
+    found = coco.loadRes(results)
+    run = module.LVISeval(coco, found, "bbox") if kind == "lvis" else module.COCOeval(coco, found, kind)
     run.evaluate()
     run.accumulate()
     run.summarize()
-    return [float(value) for value in run.stats[:12]]
+    return [float(value) for value in run.stats]
 
 
 def inflate(*folders):
@@ -134,6 +135,52 @@ def matrix(library, first, second):
         seconds, distances = best_time(lambda: parallel_iou_distance(a, b))
         values = 1 - distances
     return {"seconds": seconds, "answer": values.sum(axis=1).tolist()}
+
+
+def rotated_matrix(library, first, second):
+    import numpy as np
+
+    a, b = (np.load(path)[:, :5].copy() for path in (first, second))
+    if library == "iou":
+        from iou_cli import box_iou
+
+        seconds, values = best_time(lambda: box_iou(a, b, box_format="cxcywha"))
+    else:
+        from powerboxes import parallel_rotated_iou_distance
+
+        seconds, distances = best_time(lambda: parallel_rotated_iou_distance(a, b))
+        values = 1 - distances
+    return {"seconds": seconds, "answer": values.sum(axis=1).tolist()}
+
+
+def rotated_suppress(library, path):
+    import numpy as np
+
+    boxes, scores = np.load(path)[:, :5].copy(), np.load(path)[:, 5].copy()
+    if library == "iou":
+        from iou_cli import nms
+
+        seconds, kept = best_time(lambda: nms(boxes, scores, 0.5, box_format="cxcywha"))
+    else:
+        from powerboxes import rtree_rotated_nms
+
+        seconds, kept = best_time(lambda: rtree_rotated_nms(boxes, scores, 0.5, 0.0))
+    return {"seconds": seconds, "answer": sorted(kept.tolist())}
+
+
+def ensemble_boxes(*paths):
+    import numpy as np
+    from ensemble_boxes import weighted_boxes_fusion
+
+    tables, scores = [np.loadtxt(path, delimiter=",", skiprows=1).reshape(-1, 100, 7) for path in paths], []
+    for image in zip(*tables, strict=True):
+        columns = (
+            [each[:, 2:6] / 1000 for each in image],
+            [each[:, 6] for each in image],
+            [each[:, 1] for each in image],
+        )
+        scores += weighted_boxes_fusion(*columns, iou_thr=0.55)[1].tolist()
+    return [len(scores), sum(scores)]
 
 
 def suppress(library, path, scene="as it is"):

@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = HERE.parent / ".bench"
 IOU = Path(sys.executable).with_name("iou")
 CONTENDER = HERE / "contenders.py"
-NEED_PUBLIC_DATA = ("mask_ap", "miou_colours", "dice", "pq")
+NEED_PUBLIC_DATA = ("mask_ap", "miou_colours", "dice", "pq", "poses", "lvis")
 
 
 class Timing(NamedTuple):
@@ -149,7 +149,7 @@ def against_libraries(peers, work, function, libraries, arguments, needed):
     for theirs in others:
         agree(ours.answer, theirs.answer, 1e-6)
     theirs, name = min(zip(others, libraries, strict=True))
-    faster(work, ours, f"{name} (the faster of two)", theirs, needed)
+    faster(work, ours, name + " (the faster of two)" * (len(libraries) > 1), theirs, needed)
 
 
 def bench_box_iou(peers):
@@ -210,14 +210,15 @@ def ap_command(folder):
     return [IOU, "ap", folder / "truth.json", folder / "results.json", "--json"]
 
 
-def against_coco_evaluators(peers, work, folder, kind, needed):
-    libraries, files = ("ultrafast_pycocotools", "hotcoco"), [folder / "truth.json", folder / "results.json"]
+def against_coco_evaluators(peers, work, folder, kind, needed, libraries=("ultrafast_pycocotools", "hotcoco")):
+    files = [folder / "truth.json", folder / "results.json"]
+    flags = {"segm": ["--type", "mask"], "keypoints": ["--type", "keypoints"], "lvis": ["--protocol", "lvis"]}
     commands = ([peers / "python", CONTENDER, "coco_ap", library, *files, kind] for library in libraries)
-    ours, *others = race([*ap_command(folder), "--type", "mask" if kind == "segm" else "box"], *commands)
+    ours, *others = race([*ap_command(folder), *flags.get(kind, [])], *commands)
     for theirs in others:
-        agree(list(json.loads(ours.output).values())[5:17], theirs.answer, 1e-12)
+        agree(list(json.loads(ours.output).values())[5 : 5 + len(theirs.answer)], theirs.answer, 1e-12)
     theirs, name = min(zip(others, libraries, strict=True))
-    faster(work, ours, f"{name} (the faster of two)", theirs, needed)
+    faster(work, ours, name + " (the faster of two)" * (len(libraries) > 1), theirs, needed)
 
 
 def bench_ap(peers):
@@ -226,6 +227,32 @@ def bench_ap(peers):
 
 def bench_mask_ap(peers):
     against_coco_evaluators(peers, "`iou ap --type mask`, 5,000 images", workload("coco-masks"), "segm", 1)
+
+
+def bench_poses(peers):
+    against_coco_evaluators(
+        peers, "`iou ap --type keypoints`, 5,000 images", workload("poses"), "keypoints", 1, ["hotcoco"]
+    )
+
+
+def bench_lvis(peers):
+    against_coco_evaluators(peers, "`iou ap --protocol lvis`, 5,000 images", workload("lvis"), "lvis", 1, ["hotcoco"])
+
+
+def bench_rotated(peers):
+    a, b, large = (workload("rotated") / f"{name}.npy" for name in ("a", "b", "large"))
+    against_libraries(peers, "`box_iou`, 3000 x 3000 rotated boxes", "rotated_matrix", ["powerboxes"], [a, b], 1.5)
+    against_libraries(peers, "`nms`, 100,000 rotated boxes", "rotated_suppress", ["powerboxes"], [large], 1.5)
+
+
+def bench_fuse(peers):
+    files = sorted(workload("three-models").iterdir())
+    ours, theirs = race(
+        [IOU, "fuse", *files, "--format", "csv"], [peers / "python", CONTENDER, "ensemble_boxes", *files], rounds=3
+    )
+    scores = [float(row["score"]) for row in csv.DictReader(ours.output.splitlines())]
+    agree([len(scores), sum(scores)], theirs.answer, 1)  # it works in 32 bits, which can tip a threshold
+    faster("`iou fuse`, 300,000 boxes of three models", ours, "ensemble-boxes", theirs, 20)
 
 
 def ap_of(timing):
@@ -290,7 +317,11 @@ def bench_dice(peers):
         (ours,) = race([IOU, "dice", *sides, "--surface", "--json"], rounds=3)
         classes = json.loads(ours.output)["classes"]
         (theirs,) = race([peers / "python", CONTENDER, "mikan", *sides, [each["id"] for each in classes]], rounds=1)
-        agree([[each[key] for key in ("dice", "hd95", "assd")] for each in classes], theirs.answer, 1e-3)
+        # mikan-rs does not interpolate its percentile.
+        for (key, tolerance), values in zip(
+            {"dice": 1e-9, "hd95": 0.3, "assd": 1e-6}.items(), np.transpose(theirs.answer), strict=True
+        ):
+            agree([each[key] for each in classes], values, tolerance)
         faster(work, ours, "mikan-rs", theirs, needed)
         memory("the same", ours, 400)
 

@@ -98,6 +98,23 @@ def arrays(folder):
         np.save(folder / f"{name}.npy", np.c_[rng.permutation(clustered_boxes(rng, count, field)), rng.random(count)])
 
 
+def rotated_arrays(folder):
+    rng = np.random.default_rng(0)
+    for name, (count, field) in {"a": (3000, 1000), "b": (3000, 1000), "large": (100_000, 10_000)}.items():
+        boxes, angles = clustered_boxes(rng, count, field), rng.uniform(-90, 90, count // 10).repeat(10)
+        table = np.c_[(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2], angles + rng.normal(0, 5, count)]
+        np.save(folder / f"{name}.npy", np.c_[rng.permutation(table), rng.random(count)])
+
+
+def three_models(folder, images=1000):
+    rng = np.random.default_rng(0)
+    boxes = np.vstack([clustered_boxes(rng, 1000, 900)[::10] + 50 for _ in range(images)])
+    names = np.c_[np.arange(images).repeat(100), rng.integers(10, size=len(boxes))]
+    for model in range(3):
+        table = np.c_[names, (boxes + rng.normal(0, 2, boxes.shape)).round(2), rng.random(len(boxes)).round(6)]
+        np.savetxt(folder / f"{model}.csv", table, "%g", ",", header="image,label,x1,y1,x2,y2,score", comments="")
+
+
 def detections_csv(folder, images=5000):
     rng = np.random.default_rng(0)
     with open(folder / "detections.csv", "w", newline="") as file:
@@ -211,10 +228,8 @@ def public_data(name):
     return Path(os.environ["IOU_TEST_DATA"], name)
 
 
-def coco_masks(folder, copies=50):
-    source = public_data("coco-val2014-100")
-    truth = json.loads((source / "instances_val2014_100.json").read_text())
-    results = json.loads((source / "instances_val2014_fakesegm100_results.json").read_text())
+def coco_copies(folder, truth, results, copies):
+    truth, results = (json.loads(public_data(name).read_text()) for name in (truth, results))
 
     def copied(records, key):
         return [each | {key: each[key] + 10**6 * copy} for copy in range(copies) for each in records]
@@ -304,7 +319,23 @@ WORKLOADS = {
     "coco": coco,
     "coco-styles": coco_styles,
     "coco-files": coco_files,
-    "coco-masks": coco_masks,
+    "coco-masks": partial(
+        coco_copies,
+        truth="coco-val2014-100/instances_val2014_100.json",
+        results="coco-val2014-100/instances_val2014_fakesegm100_results.json",
+        copies=50,
+    ),
+    "lvis": partial(
+        coco_copies, truth="lvis-val100/lvis_val_100.json", results="lvis-val100/synthetic_results.json", copies=50
+    ),
+    "poses": partial(
+        coco_copies,
+        truth="coco-keypoints/xtcocoapi/example_coco_val.json",
+        results="coco-keypoints/xtcocoapi/example_coco_preds.json",
+        copies=1250,
+    ),
+    "rotated": rotated_arrays,
+    "three-models": three_models,
     "colours": colour_masks,
     "panoptic": panoptic,
     "tissue": tissue,

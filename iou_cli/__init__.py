@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from iou_cli.commands.boxes_from_masks import boxes_from_files
     from iou_cli.commands.compare import compare_files
     from iou_cli.commands.dice import dice_from_files
+    from iou_cli.commands.fuse import fuse_files
     from iou_cli.commands.inspect import inspect_files
     from iou_cli.commands.miou import miou_from_files
     from iou_cli.commands.nms import nms_from_file
@@ -41,6 +42,7 @@ __all__ = [
     "boxes_from_masks",
     "compare_files",
     "dice_from_files",
+    "fuse_files",
     "inspect_files",
     "mask_iou",
     "mean_iou",
@@ -58,6 +60,7 @@ _COMMAND_OF = {
     "compare_files": "compare",
     "dice_from_files": "dice",
     "pq_from_files": "pq",
+    "fuse_files": "fuse",
     "inspect_files": "inspect",
     "miou_from_files": "miou",
     "nms_from_file": "nms",

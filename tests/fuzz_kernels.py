@@ -13,6 +13,7 @@ import sysconfig
 import tempfile
 import zlib
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -142,6 +143,16 @@ def cases(rng):
     boxes[rng.random(len(boxes)) < 0.05] *= 40
     scores, threshold = rng.integers(9, size=len(boxes)), rng.random()
     yield "boxes", lambda: [iou_cli.nms(boxes, scores, threshold), iou_cli.box_iou(boxes[:9], boxes)]
+    bounds, shares = np.array([0, len(boxes) // 3, len(boxes)]), scores + 1.0
+    yield "fusion", lambda: kernels.fuse_clusters(boxes, shares, bounds, "ios", threshold)
+    turned = np.c_[boxes[:40, :2] / 9, boxes[:40, 2:] - boxes[:40, :2], rng.choice([0, 90, 31.7], len(boxes[:40]))]
+    yield (
+        "outlines",
+        lambda: [
+            iou_cli.box_iou(turned, turned, box_format="cxcywha"),
+            iou_cli.nms(turned, scores[:40], threshold, box_format="cxcywha"),
+        ],
+    )
     yield "pairs", lambda: sparse_pairs(boxes, boxes[::-1].copy(), threshold)
 
 
@@ -190,7 +201,8 @@ def fuzz(rounds, seed):
             # The scanner may leave a valid file to the general reader, but never accept one that its twin refuses.
             if compiled is None and (twin is None or name == "records"):
                 continue
-            if compiled is None or twin is None or not all(map(np.array_equal, compiled, twin)):
+            agree = partial(np.allclose, rtol=0, atol=1e-9) if name == "outlines" else np.array_equal
+            if compiled is None or twin is None or not all(map(agree, compiled, twin)):
                 sys.exit(f"{name} differs from its twin in round {number} of seed {seed}")
     print("fuzzed:", ", ".join(f"{name} {how} {count}" for (name, how), count in sorted(tally.items())))
 

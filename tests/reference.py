@@ -18,6 +18,8 @@ def overlap(a, b, metric="iou"):
     width, height = max(a[2], b[2]) - min(a[0], b[0]), max(a[3], b[3]) - min(a[1], b[1])
     if metric == "iou":
         return iou
+    if metric == "ios":
+        return max(overlap(a, b, "ioa"), overlap(b, a, "ioa"))
     if metric == "ioa":
         return shared / area_a if area_a else 0
     if metric == "dice":

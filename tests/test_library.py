@@ -75,6 +75,7 @@ INPUTS = {
     "ap": {"truth": MASKS, "pred": FOUND},
     "dice": {"truth": MASKS, "pred": MASKS},
     "pq": {"truth": MASKS, "pred": MASKS},
+    "fuse": {"sources": FOUND},
     "inspect": {"path": MASKS},
     "compare": {"old": SAVED, "new": SAVED},
 }
@@ -88,7 +89,7 @@ def test_a_wrong_argument_raises_input_error(command, wrong):
     function = type(command).function
     for name in inspect.signature(function).parameters:
         if not (
-            isinstance(wrong, bytes) and name in ("ignore", "classes", "names", "exclude", "spacing")
+            isinstance(wrong, bytes) and name in ("ignore", "classes", "names", "exclude", "spacing", "weights")
         ):  # bytes are numbers
             with pytest.raises(InputError):
                 function(**INPUTS[command.name] | {name: wrong})

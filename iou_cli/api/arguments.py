@@ -7,8 +7,12 @@ import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError, concerning, require_choice
+from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.instances import Instances, from_stack
-from iou_cli.geometry.layouts import LAYOUTS, checked_corners
+from iou_cli.geometry.layouts import LAYOUTS, ROTATED_LAYOUTS, checked_corners, names_in, upright_part
+from iou_cli.geometry.polygons import Polygons
+from iou_cli.geometry.rotation import DEGREES_IN, quads_of
+from iou_cli.limits import MAX_COORDINATE
 from iou_cli.measure.pixels import layers_first
 
 
@@ -35,19 +39,37 @@ def one_each(values: Array, count: int, name: str) -> Array:
     return values.reshape(count)
 
 
-def as_corners(boxes: Any, box_format: str, name: str) -> Array:
-    require_choice("box_format", box_format, LAYOUTS)
-    boxes = [boxes] if isinstance(boxes, Mapping) else boxes
+def as_shapes(boxes: Any, box_format: str, angle: str, name: str) -> Boxes | Polygons:
+    require_choice("box_format", box_format, [*LAYOUTS, *ROTATED_LAYOUTS])
+    require_choice("angle", angle, DEGREES_IN)
+    boxes, is_rotated = [boxes] if isinstance(boxes, Mapping) else boxes, box_format in ROTATED_LAYOUTS
     if isinstance(boxes, list | tuple) and boxes and isinstance(boxes[0], Mapping):
+        box_format = box_format if is_rotated else "xyxy"
         try:
-            boxes, box_format = [[box[key] for key in LAYOUTS["xyxy"]] for box in boxes], "xyxy"
+            boxes = [[box[key] for key in names_in(box_format)] for box in boxes]
         except (KeyError, TypeError):
-            raise InputError(f"every box of {name} must be a mapping with x1, y1, x2 and y2.") from None
-    numbers = as_floats(boxes, name)
-    if numbers.shape not in ((0,), (4,)) and numbers.shape[1:] != (4,):
-        raise InputError(f"{name} must have shape (N, 4), but has shape {numbers.shape}.")
-    remedy = "If its numbers are in another order, set box_format (--box-format)."
-    return checked_corners(numbers.reshape(-1, 4), box_format, lambda row: f"{name}[{row}]", remedy)
+            raise InputError(f"every box of {name} must be a mapping with {', '.join(names_in(box_format))}.") from None
+    numbers, width = as_floats(boxes, name), len(names_in(box_format))
+    if width == 8 and numbers.shape[-2:] == (4, 2):
+        numbers = numbers.reshape(-1, 8)
+    if numbers.shape not in ((0,), (width,)) and numbers.shape[1:] != (width,):
+        raise InputError(f"{name} must have shape (N, {width}), but has shape {numbers.shape}.")
+    numbers, remedy = numbers.reshape(-1, width), "If its numbers are in another order, set box_format (--box-format)."
+
+    def locate(row: int) -> str:
+        return f"{name}[{row}]"
+
+    if is_rotated and numbers.size and not -MAX_COORDINATE <= numbers.min() <= numbers.max() <= MAX_COORDINATE:
+        row = int((abs(numbers) <= MAX_COORDINATE).all(axis=1).argmin())
+        raise InputError(f"{locate(row)} has a number that is NaN or infinite. Fix or remove it.")
+    if width == 8:
+        return Polygons.of_quads(numbers.reshape(-1, 4, 2), locate)
+    corners = checked_corners(numbers[:, :4], upright_part(box_format), locate, remedy)
+    return (
+        Polygons.of_quads(quads_of(corners, numbers[:, 4] * DEGREES_IN[angle]), locate)
+        if is_rotated
+        else Boxes(corners)
+    )
 
 
 def as_layers(stack: Array, instance_axis: int) -> Instances:

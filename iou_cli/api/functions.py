@@ -6,13 +6,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from iou_cli.api.arguments import as_array, as_corners, as_floats, as_layers, one_each
+from iou_cli.api.arguments import as_array, as_floats, as_layers, as_shapes, one_each
 from iou_cli.arrays import Codes, row_blocks
 from iou_cli.errors import InputError, concerning, require_choice
 from iou_cli.execute import Executor, available_cores
 from iou_cli.geometry.boxes import Boxes, fill_matrix
 from iou_cli.geometry.instances import comparable_masks, foreground, from_labels
 from iou_cli.geometry.layouts import from_corners
+from iou_cli.geometry.pairs import Groups
+from iou_cli.geometry.polygons import Polygons
+from iou_cli.limits import MAX_PAIRS
 from iou_cli.measure.nms import suppress_duplicates
 from iou_cli.measure.pixels import as_labels
 from iou_cli.measure.surfaces import SurfaceDistances, Surfaces
@@ -24,19 +27,30 @@ BoxesLike: TypeAlias = ArrayLike | Mapping[str, float] | Sequence[Mapping[str, f
 _CELLS_WORTH_THREADS = 2**20
 
 
-def box_iou(a: BoxesLike, b: BoxesLike, *, box_format: str = "xyxy", metric: str = "iou") -> NDArray[np.float64]:
+def box_iou(
+    a: BoxesLike, b: BoxesLike, *, box_format: str = "xyxy", metric: str = "iou", angle: str = "degrees"
+) -> NDArray[np.float64]:
     """The (N, M) overlaps of N boxes with M boxes.
 
-    Edges are half-open, and a box without area has IoU 0 with everything. A box is four numbers in `box_format`
-    (xyxy, yxyx, xywh or cxcywh) or a mapping with x1, y1, x2, y2. `metric` is iou, giou, diou, ciou, dice, or ioa:
-    the intersection over the area of `a`'s box.
+    Edges are half-open, and a box without area has IoU 0 with everything. A box is numbers in `box_format` (xyxy, yxyx,
+    xywh, cxcywh, or for rotated ones cxcywha or quad) or a mapping with x1, y1, x2, y2. `metric` is iou, giou, diou,
+    ciou, dice, ioa (over the area of `a`'s box) or ios (over the smaller area). `angle` is as --angle.
     """
-    require_choice("metric", metric, Boxes.metrics)
-    rows, columns = as_corners(a, box_format, "a"), as_corners(b, box_format, "b")
-    matrix = np.empty((len(rows), len(columns)))
+    rows, columns = as_shapes(a, box_format, angle, "a"), as_shapes(b, box_format, angle, "b")
+    require_choice("metric", metric, rows.metrics)
+    matrix = (np.empty if isinstance(rows, Boxes) else np.zeros)((len(rows), len(columns)))
+
+    def fill(block: slice) -> None:
+        if isinstance(rows, Polygons) and isinstance(columns, Polygons):
+            own = rows[np.arange(len(rows))[block]]
+            pairs = own.overlaps(columns, metric, 0, Groups.single(len(own), len(columns)))
+            matrix[block][pairs.rows, pairs.columns] = pairs.values
+        else:
+            fill_matrix(rows.bounds[block], columns.bounds, metric, matrix[block])
+
     workers = available_cores() if matrix.size > _CELLS_WORTH_THREADS else 1
-    blocks = row_blocks(*matrix.shape, cells=matrix.size // workers + len(columns))
-    Executor(workers).map(lambda block: fill_matrix(rows[block], columns, metric, matrix[block]), blocks)
+    cells = matrix.size // workers + len(columns)
+    Executor(workers).map(fill, row_blocks(*matrix.shape, cells if isinstance(rows, Boxes) else min(cells, MAX_PAIRS)))
     return matrix
 
 
@@ -68,24 +82,25 @@ def nms(
     *,
     labels: ArrayLike | None = None,
     box_format: str = "xyxy",
+    angle: str = "degrees",
 ) -> NDArray[np.int64]:
     """The indices that greedy NMS keeps, best first.
 
     A box goes when its IoU with a kept box of its label is greater than `threshold`. Of equal scores, the earlier wins.
     """
-    corners = as_corners(boxes, box_format, "boxes")
+    shapes = as_shapes(boxes, box_format, angle, "boxes")
     rules = SuppressionOptions(threshold=as_floats(threshold, "threshold").squeeze().tolist())
-    values = one_each(as_floats(scores, "scores"), len(corners), "scores")
+    values = one_each(as_floats(scores, "scores"), len(shapes), "scores")
     if not np.isfinite(values).all():
         raise InputError(f"scores[{np.isfinite(values).argmin()}] is NaN or infinite. Fix or remove that box.")
-    codes = one_image = np.zeros(len(corners), np.int64)
+    codes = one_image = np.zeros(len(shapes), np.int64)
     if labels is not None:
-        given = one_each(as_array(labels, "labels"), len(corners), "labels").tolist()
+        given = one_each(as_array(labels, "labels"), len(shapes), "labels").tolist()
         try:
             codes = Codes().of(given)
         except TypeError:
             raise InputError("each of labels must be a name or a number.") from None
-    return suppress_duplicates(Boxes(corners), values, one_image, codes, rules).kept
+    return suppress_duplicates(shapes, values, one_image, codes, rules).kept
 
 
 def surface_distances(truth: ArrayLike, pred: ArrayLike, *, spacing: SpacingOption | None = None) -> SurfaceDistances:

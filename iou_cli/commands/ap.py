@@ -21,7 +21,8 @@ def ap_from_files(
     pred: PathLike,
     *,
     protocol: str = "coco",
-    type: str = "box",
+    type: str | None = None,
+    sigmas: str | Iterable[float] | None = None,
     iou: float | str | Iterable[float | str] = (),
     max_detections: int | None = None,
     min_score: float | None = None,
@@ -32,6 +33,7 @@ def ap_from_files(
     names: PerInput[ClassesOption] = None,
     images: PathLike | None = None,
     box_format: PerInput[str] = None,
+    angle: PerInput[str] = None,
     columns: PerInput[str] = None,
     coordinates: PerInput[str] = None,
     encoding: PerInput[str] = "utf-8",
@@ -85,6 +87,7 @@ class ApCommand(Command):
       iou ap instances_val.json results.json --fail-under 0.35
       iou ap Annotations/ runs/val/labels/ --names data.yaml --protocol voc
       iou ap instances_val.json masks.json --type mask -o report.html
+      iou ap labelTxt/ Task1_results/ --protocol dota
       iou ap truth.csv detections.csv --min-score 0.4 --matches-csv matches.csv
     """
 

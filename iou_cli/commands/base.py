@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from iou_cli.options.declare import Options
-from iou_cli.options.running import OutputOptions
+from iou_cli.options.running import FolderOutput, OutputOptions
 from iou_cli.render.document import Document
 
 if TYPE_CHECKING:
@@ -60,6 +60,24 @@ class Command:
     def run(self, keywords: Mapping[str, Any], printed: str, written: Sequence[str]) -> "Result":
         """`printed` and `written` name the forms that will be asked of the result."""
         return type(self).function(**keywords)
+
+
+class ExportingCommand(Command):
+    """One whose boxes can be written in any format that has a writer."""
+
+    forms = (*TEXT_FORMS, Form("coco"), Form("yolo", is_printable=False, is_folder=True))
+    output = FolderOutput
+
+    def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
+        forms = list(self.forms)
+        if asked in (None, *(form.name for form in forms)):
+            return forms
+        from iou_cli.formats.registry import writers
+
+        return [
+            *TEXT_FORMS,
+            *(Form(name, (), each.writes == "file", each.writes == "folder") for name, each in writers().items()),
+        ]
 
 
 def documented_from(options: type[Options]) -> Callable[[Function], Function]:

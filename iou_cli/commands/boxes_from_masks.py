@@ -1,14 +1,14 @@
 """`iou boxes-from-masks`."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from iou_cli.commands.base import TEXT_FORMS, Command, Form, documented_from
+from iou_cli.commands.base import ExportingCommand, documented_from
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.options.declare import PathLike
 from iou_cli.options.operations import BoxesOptions
 from iou_cli.options.reading import LabelsOption
-from iou_cli.options.running import FolderOutput, Progress
+from iou_cli.options.running import Progress
 
 if TYPE_CHECKING:
     from iou_cli.operations.boxes_from_masks import BoxesResult
@@ -24,6 +24,7 @@ def boxes_from_files(
     min_area: int = 0,
     box_format: str = "xyxy",
     labels_are: str | None = None,
+    rotated: bool = False,
     rle: bool = False,
     dataset: str | None = None,
     truth_ids: str | None = None,
@@ -50,7 +51,7 @@ def boxes_from_files(
     return find_boxes(options)
 
 
-class BoxesFromMasksCommand(Command):
+class BoxesFromMasksCommand(ExportingCommand):
     """Where are the objects? Tight boxes from masks.
 
     Each non-zero label of an image, or each layer of a .npy stack, gives one box. Edges are half-open: the pixel at
@@ -65,19 +66,7 @@ class BoxesFromMasksCommand(Command):
     """
 
     name, options, function = "boxes-from-masks", BoxesOptions, staticmethod(boxes_from_files)
-    forms = (*TEXT_FORMS, Form("coco"), Form("yolo", is_printable=False, is_folder=True))
-    output, activity = FolderOutput, "Reading masks"
-
-    def forms_for(self, keywords: Mapping[str, Any], asked: str | None) -> list[Form]:
-        forms = list(self.forms)
-        if asked in (None, *(form.name for form in forms)):
-            return forms
-        from iou_cli.formats.registry import writers
-
-        return [
-            *TEXT_FORMS,
-            *(Form(name, (), each.writes == "file", each.writes == "folder") for name, each in writers().items()),
-        ]
+    activity = "Reading masks"
 
 
 COMMAND = BoxesFromMasksCommand()

@@ -20,6 +20,7 @@ def inspect_files(
     *,
     input_format: str | None = None,
     box_format: str | None = None,
+    angle: str | None = None,
     columns: str | None = None,
     coordinates: str | None = None,
     names: ClassesOption | None = None,

@@ -27,6 +27,7 @@ def overlaps_from_files(
     image: str | None = None,
     inclusive: bool = False,
     box_format: PerInput[str] = None,
+    angle: PerInput[str] = None,
     columns: PerInput[str] = None,
     coordinates: PerInput[str] = None,
     encoding: PerInput[str] = "utf-8",

@@ -16,6 +16,7 @@ from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import Label, Objects, Original, Source
 from iou_cli.formats.registry import format_of
 from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.rotation import quads_of
 
 
 def read_files(files: list[InputFile], path: str) -> tuple[Source, Format]:
@@ -61,7 +62,12 @@ def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:
             return None
         return np.concatenate([np.full(rows, default) if column is None else column for column, rows in columns])
 
-    has_shapes = all(each.segmentations for each in tables)
+    if any(each.quads is not None for each in tables):
+        tables = [_with_corners(each) for each in tables]
+    has_shapes, has_points = (
+        all(each.segmentations for each in tables),
+        any(each.keypoints is not None for each in tables),
+    )
     objects = Objects(
         Boxes(np.concatenate([each.corners for each in tables]), np.concatenate([each.boxes.areas for each in tables])),
         image=np.concatenate([images.of(part.objects.images)[part.objects.image] for part in parts]),
@@ -69,6 +75,13 @@ def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:
         label=np.concatenate([label_codes(part.objects) for part in parts]),
         labels=list(labels),
         depths=joined("depths", 0) if all(each.depths is not None for each in tables) else None,
+        quads=joined("quads", 0),
+        unturned=joined("unturned", 0) if all(each.unturned is not None for each in tables) else None,
+        keypoints=[
+            cell for each in tables for cell in ([None] * len(each) if each.keypoints is None else each.keypoints)
+        ]
+        if has_points
+        else None,
         scores=joined("scores", np.nan),
         crowd=joined("crowd", False),
         difficult=joined("difficult", False),
@@ -88,11 +101,22 @@ def _join_files(path: str, files: list[str], parts: list[Source]) -> Source:
         locate=folder.locate,
         has_boxes=all(part.reading.has_boxes for part in filled),
         original=folder,
+        angle=next(filter(None, (part.reading.angle for part in parts)), None),
         warnings=_once_each(parts),
         unused=tuple(dict.fromkeys(each for part in parts for each in part.reading.unused))[:50],
         unread_labels=None if labels else filled[0].reading.unread_labels,
     )
     return Source(objects, reading)
+
+
+def _with_corners(objects: Objects) -> Objects:
+    """For a file whose angles all happen to be zero."""
+    if objects.quads is not None:
+        return objects
+    quads, unturned = quads_of(objects.corners), np.c_[objects.corners, np.zeros(len(objects))]
+    return replace(
+        objects, quads=quads, unturned=unturned, segmentations=objects.segmentations or list(quads.reshape(-1, 8))
+    )
 
 
 def _once_each(parts: list[Source]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Signs that two box sources disagree because of how they were read, and not because of the model."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _SAMPLE_BOXES = 500
 _GOOD_FIT = 0.5
 
 
-def layout_warning(sources: list[Source], image: list[Array]) -> list[str]:
+def layout_warning(sources: Sequence[Source], image: Sequence[Array]) -> list[str]:
     """Would one side fit the other far better with its four numbers read another way?
 
     `image` has each side's codes in the common list of images, negative for a row that is left out.

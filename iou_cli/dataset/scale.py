@@ -87,5 +87,5 @@ def _to_one_scale(given: Sequence[Source], sizes: Callable[[int], list[Size]]) -
 
 def _in_pixels(source: Source, sizes: list[Size]) -> Source:
     factors = np.tile([size or (0, 0) for size in sizes], 2)[source.objects.image]
-    source = source.with_objects(boxes=Boxes(source.objects.corners * factors), stated_areas=None)
+    source = source.with_objects(boxes=Boxes(source.objects.corners * factors), stated_areas=None, scale=factors[:, :2])
     return source.with_reading(normalised=True)

@@ -132,16 +132,23 @@ def run_order_warning(source: Source, sizes: Sequence[Size]) -> list[str]:
     ]
 
 
-def as_boxes(source: Source, sizes: Callable[[], Sequence[Size]]) -> Source:
+def with_boxes(source: Source, sizes: Callable[[], Sequence[Size]]) -> Source:
     """Where the file has only masks, their boxes. `sizes` gives one for each image, and is called only then."""
-    if not source.reading.has_boxes:
-        source = with_masks(source, sizes()).with_reading(has_boxes=True)
+    if source.reading.has_boxes:
+        return source
+    boxed = with_masks(source, sizes()).with_reading(has_boxes=True)
+    return boxed.with_objects(masks=None, segmentations=source.objects.segmentations)
+
+
+def as_boxes(source: Source, sizes: Callable[[], Sequence[Size]]) -> Source:
+    """`with_boxes`, and without any other shapes."""
+    source = with_boxes(source, sizes)
     if turned := (source.objects.kinds or []).count("rotated"):
         source = source.warned(
             f"{source.reading.name}: {counted(turned, 'rotated box')}. Each stands for its upright hull, the smallest "
             "upright box around it, so overlaps can be higher than those of the rotated boxes."
         )
-    return source.with_objects(segmentations=None, masks=None)
+    return source.with_objects(segmentations=None, masks=None, quads=None)
 
 
 def is_outlined(source: Source) -> bool:

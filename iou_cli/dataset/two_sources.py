@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from iou_cli.dataset.image_join import ImageJoin, join_images
 from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.pairing import match_stems
@@ -21,7 +23,9 @@ from iou_cli.formats.base import BoxRules
 from iou_cli.formats.masks.alignment import turn_onto
 from iou_cli.formats.masks.ground import ground_warning
 from iou_cli.formats.objects import LEFT_OUT, ImageInfo, Objects, Reading, Size, Source, numbered
-from iou_cli.formats.typed_box import is_typed_box, typed_corners
+from iou_cli.formats.shapes import as_numbers, polygon, with_stored_angles
+from iou_cli.formats.typed_box import is_typed_box, typed_corners, typed_numbers
+from iou_cli.geometry.layouts import upright_part
 from iou_cli.options.declare import PathLike
 from iou_cli.options.reading import ObjectOptions
 
@@ -53,7 +57,7 @@ def read_source(
 ) -> Source:
     """A typed box, masks, or any format of objects, as the first input (side 0) or the second."""
     if is_typed_box(path):
-        return _typed_source(str(path), rules)
+        return _typed_source(str(path), rules, getattr(options, "type", None) == "rotated")
     if not holds_masks(path, rules.input_format):
         with pointing_to_inspect(path):
             return read_boxes(path, rules, str(split) if split and side == 0 else None)
@@ -72,10 +76,20 @@ def mask_settings(options: ObjectOptions) -> tuple[list[dict[str, Any]], list[st
     return [each.settings(options) for each in ObjectRules.of(options, ("", ""))], label_files(options)
 
 
-def _typed_source(text: str, rules: BoxRules) -> Source:
-    layout, normalised = rules.box_format or "xyxy", rules.coordinates == "normalised"
+def _typed_source(text: str, rules: BoxRules, takes_polygons: bool) -> Source:
+    layout, normalised, numbers = upright_part(rules.box_format), rules.coordinates == "normalised", typed_numbers(text)
     reading = Reading(text, "typed", numbered(text, "box"), layout, bare=True, typed=True, normalised=normalised)
-    return Source(Objects.of_boxes(typed_corners(text, layout), "xyxy", reading.locate), reading)
+    is_outline = len(numbers) >= 6 and len(numbers) % 2 == 0 and (takes_polygons or rules.box_format == "quad")
+    if len(numbers) == 8 or (is_outline and rules.box_format != "cxcywha"):
+        with concerning("as typed"):
+            shape = polygon(np.reshape(numbers, (-1, 2)).tolist(), "rotated")
+        source = Source(Objects.of_boxes(np.array([shape.corners]), "xyxy", reading.locate), reading)
+        return source.with_objects(segmentations=[shape.outline], kinds=[shape.kind])
+    source = Source(Objects.of_boxes(typed_corners(text, rules.box_format), "xyxy", reading.locate), reading)
+    if rules.box_format != "cxcywha":
+        return source
+    with concerning("as typed"):
+        return with_stored_angles(source, np.array(as_numbers(numbers[4])), rules.angle)
 
 
 def join_sources(first: Source, second: Source) -> ImageJoin:

@@ -21,6 +21,7 @@ from iou_cli.files.output import Content
 from iou_cli.files.text import as_utf8
 from iou_cli.formats.objects import ImageInfo, Label, Objects, Source
 from iou_cli.formats.tables.lines import TextLines
+from iou_cli.geometry.layouts import names_in
 from iou_cli.labels.class_lists import read_classes
 from iou_cli.options.declare import for_input
 from iou_cli.options.reading import BoxOptions, FileOptions
@@ -43,6 +44,7 @@ class BoxRules:
     encoding: str = "utf-8"
     input_format: str | None = None
     image_size: tuple[int, int] | None = None
+    angle: str | None = None
     keypoints: tuple[int, int] | None = None  # how many a YOLO pose row has, and how many numbers each has
     may_be_renumbered: bool = False
     wants_instances: bool = False  # each object is taken for one instance
@@ -63,7 +65,13 @@ class BoxRules:
             options.encoding_of(side),
             options.format_of(side),
             options.size_of_images(),
+            for_input(given.angle, side),
         )
+
+    @property
+    def bare_width(self) -> int:
+        """How many bare numbers are a box."""
+        return len(names_in(self.box_format))
 
 
 @dataclass(eq=False)

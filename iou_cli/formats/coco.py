@@ -19,6 +19,8 @@ from iou_cli.formats.shapes import as_numbers, with_angles
 from iou_cli.formats.tables.cells import as_id, as_name, image_size
 from iou_cli.geometry.layouts import from_corners
 
+_NOTHING = msgspec.Raw(b"null")
+
 
 class _Attributes(msgspec.Struct, gc=False):
     rotation: float = 0  # CVAT's
@@ -30,7 +32,8 @@ class _Annotation(msgspec.Struct, gc=False):
     bbox: tuple[float, float, float, float]
     area: float = math.nan
     iscrowd: int = 0
-    segmentation: msgspec.Raw = msgspec.Raw(b"null")
+    segmentation: msgspec.Raw = _NOTHING
+    keypoints: msgspec.Raw = _NOTHING
     attributes: _Attributes | None = None
     ignore: bool | int = 0
     # Any of these makes it more than plain truth, and fails this decoding.
@@ -83,22 +86,41 @@ class Coco(Format):
         return _with_extras(source, degrees, [bool(each.get("ignore")) for each in records])
 
     def write(self, objects: Objects) -> Content:
-        """Every id counts from 1, because pycocotools takes an annotation id of 0 for no match."""
+        """Detections that have ids keep them, as COCO results. Otherwise every id counts from 1.
+
+        That is because pycocotools takes an annotation id of 0 for no match.
+        """
         areas = objects.boxes.areas if objects.stated_areas is None else objects.stated_areas
+        boxes = from_corners(objects.corners, "xywh")
+        if objects.unturned is not None:
+            boxes = np.c_[from_corners(objects.unturned[:, :4], "cxcywh"), objects.unturned[:, 4]]
         columns = {
             "id": list(range(1, len(objects) + 1)),
             "image_id": (objects.image + 1).tolist(),
             "category_id": (objects.label + 1).tolist(),
-            "bbox": whole_if_possible(from_corners(objects.corners, "xywh")).tolist(),
+            "bbox": whole_if_possible(boxes).tolist(),
             "area": whole_if_possible(areas).tolist(),
             "iscrowd": objects.flags(objects.crowd).astype(int).tolist(),
         }
+        if objects.scores is not None:
+            columns["score"] = objects.scores.tolist()
+            image_ids, label_ids = (
+                [as_id(each.id or "") for each in objects.images],
+                [each.id for each in objects.labels],
+            )
+            if None not in (*image_ids, *label_ids):
+                ids = np.array(image_ids)[objects.image].tolist(), np.array(label_ids)[objects.label].tolist()
+                keys, rows = (
+                    ("image_id", "category_id", "bbox", "score"),
+                    zip(*ids, columns["bbox"], columns["score"], strict=True),
+                )
+                return msgspec.json.encode([dict(zip(keys, row, strict=True)) for row in rows]) + b"\n"
         if objects.masks is not None:
             columns["segmentation"] = objects.masks.as_coco()
         images = [(info.shown, *(info.size or (0, 0))) for info in objects.images]
         return json_bytes(
             {
-                "info": {"description": "Boxes from masks"},
+                "info": {"description": "Boxes from masks" if objects.scores is None else "Fused boxes"},
                 "images": [
                     {"id": n, "file_name": name, "width": w, "height": h} for n, (name, w, h) in enumerate(images, 1)
                 ],
@@ -138,6 +160,8 @@ def _read_plain_truth(file: InputFile) -> Source | None:
     numbers = np.fromiter(chain.from_iterable(map(attrgetter("bbox"), records)), np.float64, 4 * len(records))
     source = _from_columns(file.path, images, labels, numbers.reshape(-1, 4))
     source = source.with_objects(stated_areas=areas, crowd=crowd, segmentations=[each.segmentation for each in records])
+    if any(each.keypoints is not _NOTHING for each in records):
+        source = source.with_objects(keypoints=[each.keypoints for each in records])
     source = _with_catalogue(source, truth.images, truth.categories)
     degrees = [each.attributes.rotation if each.attributes else 0 for each in records]
     return _with_extras(source, degrees, [bool(each.ignore) for each in records])
@@ -177,15 +201,10 @@ def _with_catalogue(source: Source, images: Any, categories: Any) -> Source:
     """With the images and classes that a COCO file lists, used or not."""
     source, objects, path = source.with_reading(format="coco"), source.objects, source.reading.path
     if images or (images == [] and not len(source)):
-        infos = [_image_info(entry) for entry in _entries(images, "images", path)]
+        infos = [_image_info(entry, path) for entry in _entries(images, "images", path)]
         used = [info.id for info in objects.images]
         image = _positions(source, objects.image, used, [info.id for info in infos], "images")
         source = source.with_objects(image=image, images=infos)
-        if infos and "neg_category_ids" in images[0]:
-            source = source.warned(
-                f"{source.reading.name} is LVIS truth, in which each image is annotated for some classes only. LVIS's "
-                "own protocol is not reproduced, so detections of the other classes count as errors and AP is lower."
-            )
     if not categories:
         return source
     entries = _entries(categories, "categories", path)
@@ -200,6 +219,7 @@ def _with_catalogue(source: Source, images: Any, categories: Any) -> Source:
         for own, entry in zip(ids, entries, strict=True)
     ]
     source = source.with_objects(labels=labels).with_reading(label_kind="id", declares_labels=True)
+    source = source.with_reading(frequencies={each["id"]: each["frequency"] for each in entries if "frequency" in each})
     # Roboflow lists the project itself as a first category, which is the supercategory of all the real ones.
     first, is_used = entries[0], len(source) and source.objects.label.min() == 0
     if (
@@ -223,9 +243,18 @@ def _entries(entries: Any, key: str, path: str) -> list[dict[str, Any]]:
     return entries
 
 
-def _image_info(entry: dict[str, Any]) -> ImageInfo:
+def _image_info(entry: dict[str, Any], path: str) -> ImageInfo:
     size = image_size(entry.get("width"), entry.get("height"))
-    return ImageInfo(as_name(entry.get("file_name")) or None, as_name(entry["id"]), size)
+    info = ImageInfo(as_name(entry.get("file_name")) or None, as_name(entry["id"]), size)
+    if "neg_category_ids" not in entry:
+        return info
+    try:
+        lists = entry["neg_category_ids"], entry.get("not_exhaustive_category_ids", [])
+        return info._replace(class_lists=msgspec.convert(lists, tuple[tuple[int, ...], tuple[int, ...]]))
+    except msgspec.ValidationError:
+        raise InputError(
+            f"{path}: in image {info.id}, LVIS's lists of categories must hold their ids. Fix them."
+        ) from None
 
 
 def _positions(source: Source, codes: Array, used: list[str | None], listed_ids: list[str | None], key: str) -> Array:

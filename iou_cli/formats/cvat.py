@@ -38,9 +38,18 @@ class Cvat(DrawnFormat):
             size = image_size(image.get("width"), image.get("height"))
             info = ImageInfo(image.get("name"), image.get("id"), size, split=image.get("subset"))
             with drawing.at(f"image {info.shown}"):
-                _draw_image(drawing, info, [(shape, shape.get("label")) for shape in image])
+                _draw_image(drawing, info, [(shape, image) for shape in image])
         if root.find("track") is not None or root.findtext("meta//mode") == "interpolation":
             _draw_tracks(root, drawing)
+
+    def rescore(self, node: "Element", score: float) -> None:
+        stated = [
+            each for each in node.iterfind("attribute") if each.get("name", "").lower() in ("score", "confidence")
+        ]
+        for attribute in stated:
+            attribute.text = repr(score)
+        if "score" in node.attrib or not stated:
+            node.set("score", repr(score))
 
 
 def _draw_tracks(root: "Element", drawing: Drawing) -> None:
@@ -53,7 +62,7 @@ def _draw_tracks(root: "Element", drawing: Drawing) -> None:
         with drawing.at(f"track {track.get('id', number)}"):
             for shape in track:
                 if shape.tag != "attribute" and shape.get("outside") != "1":
-                    by_frame[int(shape.attrib["frame"])].append((shape, track.get("label")))
+                    by_frame[int(shape.attrib["frame"])].append((shape, track))
     first, last = (as_id(root.findtext(f"meta//{name}_frame") or "") for name in ("start", "stop"))
     step = as_id((root.findtext("meta//frame_filter") or "").removeprefix("step=")) or 1
     frames = range(first or 0, (-1 if last is None else last) + 1, max(step, 1))
@@ -65,9 +74,10 @@ def _draw_tracks(root: "Element", drawing: Drawing) -> None:
             _draw_image(drawing, ImageInfo(f"frame_{frame:06}", str(frame), size), by_frame[frame])
 
 
-def _draw_image(drawing: Drawing, info: ImageInfo, shapes: "list[tuple[Element, str | None]]") -> None:
+def _draw_image(drawing: Drawing, info: ImageInfo, shapes: "list[tuple[Element, Element]]") -> None:
+    """Each shape comes with its image or its track."""
     drawing.image(info)
-    for number, (element, label) in sorted(enumerate(shapes, 1), key=lambda entry: int(entry[1][0].get("z_order", 0))):
+    for number, (element, holder) in sorted(enumerate(shapes, 1), key=lambda entry: int(entry[1][0].get("z_order", 0))):
         with drawing.at(f"shape {number}"):
             shape = _shape(element)
             attributes = {
@@ -81,7 +91,8 @@ def _draw_image(drawing: Drawing, info: ImageInfo, shapes: "list[tuple[Element, 
                 is_set = {name for name, text in attributes.items() if text.lower() in ("true", "1")}
                 score = element.get("score") or attributes.get("score") or attributes.get("confidence")
                 crowd, difficult = bool(is_set & {"iscrowd", "is_crowd", "crowd", "ignored"}), "difficult" in is_set
-                drawing.add(shape, label, score=score, crowd=crowd, difficult=difficult)
+                label = (holder if holder.tag == "track" else element).get("label")
+                drawing.add(shape, label, score=score, crowd=crowd, difficult=difficult, nodes=[(holder, element)])
             for name in attributes.keys() - {
                 "score",
                 "confidence",

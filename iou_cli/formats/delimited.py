@@ -9,7 +9,7 @@ from iou_cli.formats.tables.cells import is_number, plain_number
 from iou_cli.formats.tables.fields import Fields, bare_fields, find_fields, positional_fields
 from iou_cli.formats.tables.lines import TableShape
 from iou_cli.formats.tables.rows import read_rows
-from iou_cli.geometry.layouts import LAYOUTS
+from iou_cli.geometry.layouts import names_in
 
 
 class Delimited(Format):
@@ -57,13 +57,14 @@ def _shape_without_header(file: InputFile, named: Fields | None) -> TableShape:
         is_header = bool(named.coordinates) and all(cells[at].strip()[:1].isalpha() for at in named.coordinates)
         return TableShape(delimiter, named, line + 1 if is_header else line, width)
     # In a folder of .txt files, the first of five numbers is more likely a class than a corner.
-    is_bare = width == 4 or (width == 5 and (file.rules.box_format or not (file.in_folder and is_txt)))
+    box = file.rules.bare_width
+    is_bare = width == box or (width == box + 1 and (file.rules.box_format or not (file.in_folder and is_txt)))
     if is_bare and sum(is_number(cell) for cell in cells) >= 3 and is_number(cells[0]):
-        return TableShape(delimiter, bare_fields(width), line, width)
+        return TableShape(delimiter, bare_fields(box, width > box), line, width)
     raise InputError(
         f"no box was found in line {line + 1}, {quoted(file.lines.lines[line].strip())}. It is not a header that names "
         "the corners (x1,y1,x2,y2 or x,y,w,h), four bare numbers or a YOLO row. Name the columns, as in --columns "
-        "label,score,x,y,w,h."
+        "label,score,x,y,w,h. For rotated boxes, give --box-format cxcywha or quad."
     )
 
 
@@ -85,17 +86,17 @@ def _loose_shape(file: InputFile, named: Fields | None) -> TableShape | None:
         if spare and is_number(words[at + spare]):
             return None
         names = list(named.names)
-    elif len(numbers) == len(words) or len(numbers) not in (4, 5):
+    elif len(numbers) == len(words) or (spare := len(numbers) - file.rules.bare_width) not in (0, 1):
         return None
     else:
-        names = ["label", *LAYOUTS[file.rules.box_format or "xyxy"]]
+        names = ["label", *names_in(file.rules.box_format)]
         ends_are_scores = [0 <= number <= 1 and number % 1 != 0 for number in (numbers[0], numbers[-1])]
-        if len(numbers) == 5 and ends_are_scores[0] == ends_are_scores[1]:
+        if spare and ends_are_scores[0] == ends_are_scores[1]:
             ends_are_scores = [0 <= number <= 1 for number in (numbers[0], numbers[-1])]
-        if len(numbers) == 5 and ends_are_scores[0] == ends_are_scores[1]:
+        if spare and ends_are_scores[0] == ends_are_scores[1]:
             return None
-        if len(numbers) == 5:
-            names.insert(1 if ends_are_scores[0] else 5, "score")
+        if spare:
+            names.insert(1 if ends_are_scores[0] else len(names), "score")
     fields = find_fields([*names, "difficult"])
     assert fields
     return TableShape(" ", fields, file.lines.first_row.line, len(fields.names), has_loose_words=True)

@@ -19,7 +19,7 @@ from iou_cli.formats.objects import ImageInfo, Label, Objects, PlainRows, Readin
 from iou_cli.formats.shapes import Drawn, as_numbers
 from iou_cli.formats.tables.cells import as_name
 
-JsonPlace: TypeAlias = tuple[list[Any], dict[str, Any]]  # a shape's JSON object, after the list that holds it
+Place: TypeAlias = tuple[Any, Any]  # a shape's JSON object or XML element, after the list or element that holds it
 
 
 class _Row(NamedTuple):
@@ -39,7 +39,7 @@ class Drawing:
     def __init__(self, file: InputFile, format_name: str) -> None:
         self.file, self.format_name = file, format_name
         self.class_list: list[str] = []  # where the file lists its classes, used or not
-        self.nodes: list[Sequence[JsonPlace]] = []  # for each row, so that NMS can take rows out of the JSON
+        self.nodes: list[Sequence[Place]] = []  # for each row, so that NMS can take rows out of the file
         self.warnings: list[str] = []
         self._rows: list[_Row] = []
         self._images = Codes()
@@ -72,7 +72,7 @@ class Drawing:
         crowd: bool = False,
         difficult: bool = False,
         region: bool = False,
-        nodes: Sequence[JsonPlace] = (),
+        nodes: Sequence[Place] = (),
     ) -> None:
         score = None if score is None or score == "" else as_numbers(score)[0]
         self._rows.append(_Row(shape, self._image, as_name(label), score, crowd, difficult, region, self._place))
@@ -157,6 +157,9 @@ class DrawnFormat(Format):
     def draw(self, file: InputFile, drawing: Drawing) -> None:
         """Give `drawing` the file's images and shapes."""
 
+    def rescore(self, node: Any, score: float) -> None:
+        node["score"] = score
+
     def drawing_of(self, file: InputFile) -> Drawing:
         drawing = Drawing(file, self.name)
         if file.syntax in ("json", "xml"):
@@ -168,18 +171,18 @@ class DrawnFormat(Format):
     def read(self, file: InputFile) -> Source:
         drawing = self.drawing_of(file)
         source = drawing.finish()
-        if not file.rules.keep_original or file.syntax != "json" or not all(drawing.nodes):
+        if not file.rules.keep_original or file.syntax not in ("json", "xml") or not all(drawing.nodes):
             return source
-        return source.with_reading(original=_PrunedJson(source, self, replace(file)))
+        return source.with_reading(original=_Pruned(source, self, replace(file)))
 
 
-class _PrunedJson(PlainRows):
+class _Pruned(PlainRows):
     def __init__(self, source: Source, own_format: DrawnFormat, file: InputFile) -> None:
         super().__init__(source.objects, source.reading)
         self.own_format, self.file = own_format, file
 
     def rewrite(self, rows: list[int], new_scores: Mapping[int, float]) -> Content:
-        file, kept = replace(self.file), set(rows)  # a copy parses anew, so its JSON can be changed
+        file, kept = replace(self.file), set(rows)  # a copy parses anew, so what it holds can be changed
         dropped, holders = set(), {}
         for row, places in enumerate(self.own_format.drawing_of(file).nodes):
             for holder, node in places:
@@ -187,7 +190,11 @@ class _PrunedJson(PlainRows):
                 if row not in kept:
                     dropped.add(id(node))
                 elif row in new_scores:
-                    node["score"] = new_scores[row]
+                    self.own_format.rescore(node, new_scores[row])
         for holder in holders.values():
             holder[:] = [node for node in holder if id(node) not in dropped]
+        if file.syntax == "xml":
+            from xml.etree.ElementTree import tostring
+
+            return tostring(file.xml, "utf-8", xml_declaration=True) + b"\n"
         return (msgspec.json.format(msgspec.json.encode(file.json)).decode() + "\n").encode(file.rules.encoding)

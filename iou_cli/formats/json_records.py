@@ -61,7 +61,7 @@ class JsonRecords(Format):
         rules = file.rules
         with concerning(file.path):
             blocks = self.blocks(document)
-            records = self.prepared(flat_records(blocks))
+            records = self.prepared(flat_records(blocks, rules.bare_width))
             keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
             fields = find_fields(
                 ["box" if key == BARE_KEY else key for key in keys], f"{self.renames},{rules.columns or ''}"
@@ -91,7 +91,9 @@ def with_json_original(source: Source, file: InputFile, dialect: JsonRecords) ->
         return source
     score_key = source.reading.fields.get("score")
     return source.with_reading(
-        original=_JsonOriginal(dialect, file.utf8, file.is_json_lines, score_key, file.rules.encoding)
+        original=_JsonOriginal(
+            dialect, file.utf8, file.is_json_lines, score_key, file.rules.encoding, file.rules.bare_width
+        )
     )
 
 
@@ -123,6 +125,7 @@ class _JsonOriginal(Original):
     by_line: bool
     score_key: str | None
     encoding: str
+    bare_width: int
 
     def _parsed(self, decoder: msgspec.json.Decoder[Any] | None = None) -> Any:
         return parse_json_lines(self.data, decoder) if self.by_line else parse_json(self.data, decoder)
@@ -138,7 +141,7 @@ class _JsonOriginal(Original):
         if items := self._unopened_records():
             records = flat_records([JsonBlock([msgspec.json.decode(items[row]) for row in rows])])
         else:
-            every = flat_records(self.dialect.blocks(self._parsed()))
+            every = flat_records(self.dialect.blocks(self._parsed()), self.bare_width)
             records = [every[row] for row in rows]
         return [{key: value for key, value in record.items() if key != BARE_KEY} for record in records]
 
@@ -173,8 +176,8 @@ class _JsonOriginal(Original):
 
     def _rescore(self, block: JsonBlock, index: int, score: float) -> None:
         item = block.items[index]
-        if isinstance(item, list) and len(item) == 5:
-            item[4] = score
+        if isinstance(item, list) and len(item) == self.bare_width + 1:
+            item[-1] = score
         elif isinstance(item, dict) and self.score_key in item:
             item[self.score_key] = score
         elif self.score_key in block.parallel:

@@ -25,6 +25,8 @@ class Mot(WordFormat):
 
     def recognises(self, file: InputFile) -> bool:
         cells = file.first_cells
+        if file.rules.bare_width > 4:
+            return False
         if not 7 <= len(cells) <= 10 or positional_fields(file.rules.columns) or not all(map(is_number, cells)):
             return False
         frame, track, _, _, width, height = map(plain_number, cells[:6])

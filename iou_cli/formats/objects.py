@@ -42,6 +42,8 @@ class ImageInfo(NamedTuple):
     split: str | None = None  # such as train or val, where the source has several
     ground: Ground | None = None
     grid: Grid | None = None
+    # In LVIS, the ids of the classes that are known to be absent, and of those that are not annotated in full.
+    class_lists: tuple[tuple[int, ...], tuple[int, ...]] | None = None
 
     @property
     def shown(self) -> str | None:
@@ -75,7 +77,12 @@ class Objects:
     mask_areas: Array | None = None  # where the boxes were taken from masks
     segmentations: Sequence[Any] | None = None  # the outlines, in the forms that `from_segmentation` takes
     kinds: Sequence[ShapeKind] | None = None  # where a format draws more than boxes
+    quads: Array | None = None  # (N, 4, 2): the corners of rotated boxes, of which `boxes` are the upright hulls
+    unturned: Array | None = None  # (N, 5): where the quads come from angles, the boxes before turning and the degrees
+    keypoints: Sequence[Any] | Array | None = None  # in the forms that `decode_keypoints` takes
+    scale: Array | None = None  # (N, 2): what `boxes` were multiplied by to be in pixels, and the other shapes not yet
     masks: RunMasks | None = None
+    compared: Geometry | None = None  # where that is neither the boxes nor the masks
     names: Sequence[int | str] | None = None  # a mask's labels, layers or files; otherwise rows are numbered
     has_placeholders: bool = True  # an all-zero row marks an image without objects
 
@@ -110,7 +117,7 @@ class Objects:
     @property
     def shapes(self) -> Geometry:
         """What is compared."""
-        return self.box_shapes if self.masks is None else self.masks
+        return next(each for each in (self.compared, self.masks, self.box_shapes) if each is not None)
 
     @property
     def box_shapes(self) -> Geometry:
@@ -123,7 +130,7 @@ class Objects:
 
     @property
     def edge_names(self) -> tuple[str, ...]:
-        return LAYOUTS["xyxy"] if self.depths is None else (*LAYOUTS["xyxy"], "z1", "z2")
+        return LAYOUTS["xyxy"] + (() if self.depths is None else ("z1", "z2"))
 
     def with_last_pixels(self) -> "Objects":
         """For boxes whose second corner names their last pixel."""
@@ -195,6 +202,8 @@ class Reading:
     unread_labels: str | None = None  # why it has no labels, where it seems meant to have them
     placeholder_label: Label | None = None  # listed among the classes, but none
     original: Original | None = None
+    frequencies: Mapping[int, str] = field(default_factory=dict)  # in LVIS, r, c or f for each class id
+    angle: str | None = None  # how its angles were read, where the format does not fix that
     companions: tuple[Path, ...] = ()  # files, such as a list of classes, that belong with a copy of the source
     photos: tuple[File, ...] = ()  # those that lie with it
     fields: Mapping[str, str] = field(default_factory=dict)  # which field played which part
@@ -267,7 +276,7 @@ class Source:
             "bare": reading.bare and len(self) > 0,
             "coordinates": "normalised" if reading.normalised else "pixels",
             "fields": dict(reading.fields),
-        } | ({"notes": list(reading.notes)} if reading.notes else {})
+        } | {key: value for key, value in (("angle", reading.angle), ("notes", list(reading.notes))) if value}
 
 
 def numbered(path: str, noun: str, numbers: Sequence[int] | None = None) -> Locator:

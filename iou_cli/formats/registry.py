@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 FORMATS: "dict[str, str | Format]" = {
     "coco": "coco:Coco",
     "voc-results": "voc_results:VocResults",
+    "dota-results": "dota:DotaResults",
+    "dota": "dota:Dota",
     "yolo": "yolo:Yolo",
     "yolo-seg": "yolo:YoloOutlines",
     "yolo-pose": "yolo:YoloPoses",

@@ -12,6 +12,7 @@ from iou_cli.formats.objects import ShapeKind, Source
 from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.instances import from_labels
 from iou_cli.geometry.rle import Pieces, RowRuns
+from iou_cli.geometry.rotation import DEGREES_IN, hulls_of, quads_of, turned
 from iou_cli.kernels.formulas import box_areas
 from iou_cli.limits import MAX_COORDINATE
 
@@ -60,13 +61,6 @@ def rectangle(x1: Any, y1: Any, x2: Any, y2: Any, degrees: Any = 0, pivot: Seque
     return polygon(turned(vertices, np.array(degrees), np.array(pivot or vertices.mean(axis=0))).tolist(), "rotated")
 
 
-def turned(vertices: Array, degrees: Array, pivots: Array) -> Array:
-    """(..., points, 2) vertices, turned from the x axis toward the y axis. Quarter turns are exact."""
-    cosine, sine = (np.round(part(np.radians(degrees)), 15)[..., None] for part in (np.cos, np.sin))
-    x, y = np.moveaxis(vertices - pivots[..., None, :], -1, 0)
-    return np.stack([x * cosine - y * sine, x * sine + y * cosine], axis=-1) + pivots[..., None, :]
-
-
 def ellipse(cx: Any, cy: Any, rx: Any, ry: Any, degrees: Any = 0) -> Drawn:
     cx, cy, rx, ry, degrees = as_numbers(cx, cy, rx, ry, degrees)
     centre, angles = np.array([cx, cy]), np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
@@ -97,27 +91,34 @@ def with_angles(source: Source, degrees: Array) -> Source:
     """Each box turned about its centre."""
     if not degrees.any():
         return source
-    x1, y1, x2, y2 = source.objects.corners.T
-    quads = np.stack([x1, y1, x2, y1, x2, y2, x1, y2], axis=1).reshape(-1, 4, 2)
-    if abs(degrees).max() <= 2 * np.pi and "angle" in source.reading.fields:
+    corners = source.objects.corners
+    source = with_quads(source, quads_of(corners, degrees), degrees % 360 != 0)
+    return source.with_objects(unturned=np.c_[corners, degrees])
+
+
+def with_stored_angles(source: Source, angles: Array, unit: str | None) -> Source:
+    """For a format that does not say what its angles mean. `unit` is that of --angle."""
+    if not angles.any():
+        return source
+    if unit is None and abs(angles).max() <= 2 * np.pi:
         source = source.warned(
-            f"{source.reading.name}: the angles were read as degrees, but all could be radians. If they are, convert "
-            "them."
+            f"{source.reading.name}: the angles were read as degrees, but all could be radians. Give --angle radians, "
+            "or --angle degrees to confirm."
         )
-    return with_quads(source, turned(quads, degrees, quads.mean(axis=1)), degrees % 360 != 0)
+    return with_angles(source, angles * DEGREES_IN[unit or "degrees"]).with_reading(angle=unit or "degrees")
 
 
 def with_quads(source: Source, quads: Array, is_turned: Array | None = None) -> Source:
     """The rows as (N, 4, 2) corners, or only those that `is_turned`. Their boxes become the upright hulls."""
-    objects, hulls = source.objects, np.hstack([quads.min(axis=1), quads.max(axis=1)])
+    objects, hulls = source.objects, hulls_of(quads)
     if is_turned is None:
         is_turned = abs(quads - np.roll(quads, 1, axis=1)).min(axis=2).max(axis=1) > 0
     boxes = Boxes(
         np.where(is_turned[:, None], hulls, objects.corners), np.where(is_turned, box_areas(hulls), objects.boxes.areas)
     )
-    outlines = objects.segmentations if source.reading.format == "coco" and objects.segmentations else None
     return source.with_objects(
         boxes=boxes,
-        segmentations=outlines or [[each] for each in quads.reshape(-1, 8).tolist()],
+        quads=quads,
+        segmentations=objects.segmentations or list(quads.reshape(-1, 8)),
         kinds=["rotated" if each else "box" for each in is_turned.tolist()],
     )

@@ -21,6 +21,8 @@ class VisDrone(WordFormat):
 
     def recognises(self, file: InputFile) -> bool:
         cells = file.first_cells
+        if file.rules.box_format == "quad":
+            return False
         if len(cells) not in (8, 10) or positional_fields(file.rules.columns) or not all(map(is_number, cells)):
             return False
         _, category, truncation, occlusion = map(plain_number, cells[-4:])

@@ -101,10 +101,10 @@ class Voc(Format):
     def _source(self, path: str, locate: Callable[[int], str], records: list[dict[str, Any]]) -> Source:
         fields = find_fields(_FIELDS)
         assert fields
-        builder = TableBuilder(Reading(path, self.name, locate, label_kind="name"), fields)
+        builder = TableBuilder(Reading(path, self.name, locate, label_kind="name"), fields, BoxRules(angle="degrees"))
         if records:
             builder.add([[record[name] for record in records] for name in _FIELDS], len(records))
-        source = builder.finish().with_reading(fields={})
+        source = builder.finish().with_reading(fields={}, angle=None)
         return source.leaving("the parts of objects") if any(each["has_parts"] for each in records) else source
 
 

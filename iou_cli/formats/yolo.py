@@ -7,8 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from iou_cli.arrays import Array, encode_as_met, expand_ranges, prefix_sums
-from iou_cli.errors import InputError
-from iou_cli.files.image_names import without_extension
+from iou_cli.errors import InputError, listed
 from iou_cli.files.output import Content
 from iou_cli.files.text import printable
 from iou_cli.formats.base import BoxRules, InputFile, with_class_names
@@ -16,8 +15,8 @@ from iou_cli.formats.objects import Label, Objects, ShapeKind, Source
 from iou_cli.formats.shapes import rectangle
 from iou_cli.formats.tables.cells import is_number, plain_number
 from iou_cli.formats.tables.fields import positional_fields
-from iou_cli.formats.tables.words import WordFormat, WordRows
-from iou_cli.formats.yolo_rows import RowKind, find_row_layout
+from iou_cli.formats.tables.words import WordFormat, WordRows, file_for_each_image
+from iou_cli.formats.yolo_rows import RowKind, RowLayout, find_row_layout
 from iou_cli.geometry.layouts import from_corners, to_corners
 from iou_cli.labels.class_lists import read_classes
 
@@ -57,6 +56,8 @@ class Yolo(WordFormat):
         else:
             source = rows.source(path, "yolo", values[firsts[:, None] + np.arange(1, 5)], "cxcywh")
             rows.names = ("label", "cx", "cy", "w", "h")
+        if layout.kind == "pose":
+            source = source.with_objects(keypoints=_keypoints(values.reshape(len(rows), -1), layout))
         corners = source.objects.corners
         if len(rows) and not -_OVERHANG <= corners.min() <= corners.max() <= 1 + _OVERHANG:
             rows.refuse(
@@ -95,18 +96,22 @@ class Yolo(WordFormat):
         )
 
     def write(self, objects: Objects) -> Content:
-        sizes = np.array([info.size for info in objects.images])
-        fractions = from_corners(objects.corners, "cxcywh") / np.tile(sizes, 2)[objects.image]
-        lines: list[list[str]] = [[] for _ in objects.images]
-        for image, label, box in zip(objects.image.tolist(), objects.label.tolist(), fractions, strict=True):
-            lines[image].append(f"{label} {' '.join(np.format_float_positional(value, trim='0') for value in box)}\n")
-        files = {"classes.txt": "".join(f"{printable(label.shown)}\n" for label in objects.labels).encode()}
-        for info, own in zip(objects.images, lines, strict=True):
-            target = f"{without_extension(info.shown or '')}.txt"
-            if target in files:
-                raise InputError(f"{info.shown} would be written to {target}, which is taken. Rename it.")
-            files[target] = "".join(own).encode()
-        return files
+        if unsized := [info.shown for info in objects.images if not info.size]:
+            raise InputError(
+                f"YOLO files need the size of {listed(unsized, 3)}. Give --images DIR or --image-size WxH."
+            )
+        numbers = from_corners(objects.corners, "cxcywh") if objects.quads is None else objects.quads.reshape(-1, 8)
+        sizes = np.array([info.size for info in objects.images]).reshape(-1, 2)[objects.image]
+        numbers = numbers / np.tile(sizes, numbers.shape[1] // 2)
+        numbers = numbers if objects.scores is None else np.c_[numbers, objects.scores]
+        are_named = any(label.name is not None for label in objects.labels)
+        classes = [n if are_named else label.id for n, label in enumerate(objects.labels)]
+        lines = [
+            f"{classes[label]} {' '.join(np.format_float_positional(value, trim='0') for value in row)}\n"
+            for label, row in zip(objects.label.tolist(), numbers, strict=True)
+        ]
+        names = "".join(f"{printable(label.shown)}\n" for label in objects.labels).encode()
+        return file_for_each_image(objects, lines, {"classes.txt": names} if are_named else {})
 
 
 class YoloOutlines(Yolo):
@@ -133,6 +138,11 @@ def _with_outlines(rows: WordRows, path: str, values: Array, starts: Array, ends
     ]
     kinds = ["box" if each else kind for each in is_box.tolist()]
     return rows.source(path, "yolo", corners, "xyxy").with_objects(segmentations=outlines, kinds=kinds)
+
+
+def _keypoints(table: Array, layout: RowLayout) -> Array:
+    points = table[:, 5 : table.shape[1] - layout.extras].reshape(len(table), -1, layout.point_size)
+    return points if layout.point_size == 3 else np.dstack([points, (points > 0).any(axis=2)])
 
 
 def _names_beside(path: Path) -> Path | None:

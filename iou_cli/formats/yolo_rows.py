@@ -21,6 +21,7 @@ class RowLayout(NamedTuple):
     has_score: bool = False
     has_id: bool = False
     warnings: tuple[str, ...] = ()
+    point_size: int = 3  # the numbers of each keypoint
 
     @property
     def extras(self) -> int:
@@ -28,7 +29,7 @@ class RowLayout(NamedTuple):
 
     @property
     def unused(self) -> list[str]:
-        return [name for name, is_there in (("keypoints", self.kind == "pose"), ("track ids", self.has_id)) if is_there]
+        return ["track ids"] if self.has_id else []
 
 
 def find_row_layout(
@@ -53,9 +54,8 @@ def find_row_layout(
         return RowLayout("box", has_score=True, has_id=True)
     if is_even and forced != "polygon":
         table = values.reshape(len(rows), -1)[:, 1 : width + 1 - has_id]
-        has_score = _pose_has_score(table, keypoints, is_certain=forced == "pose")
-        if has_score is not None:
-            return RowLayout("pose", has_score, has_id)
+        if reading := _pose_reading(table, keypoints, is_certain=forced == "pose"):
+            return RowLayout("pose", reading[1], has_id, point_size=reading[0])
     if forced == "pose":
         raise InputError(f"{rows.locate(0)}: the rows are not all a box and the same number of keypoints.")
     has_score = (width - has_id) % 2 == 1
@@ -92,11 +92,11 @@ def _sixth_column(rows: WordRows, last: Array, could_be_ids: bool) -> RowLayout:
     )
 
 
-def _pose_has_score(table: Array, keypoints: tuple[int, int] | None, is_certain: bool) -> bool | None:
-    """For rows of one width, whether a score follows the keypoints. None if they are no poses."""
+def _pose_reading(table: Array, keypoints: tuple[int, int] | None, is_certain: bool) -> tuple[int, bool] | None:
+    """For rows of one width, the numbers of a keypoint and whether a score follows. None if they are no poses."""
     spare = table.shape[1] - 4
-    if keypoints and spare - math.prod(keypoints) in (0, 1):
-        return spare > math.prod(keypoints)
+    if keypoints and keypoints[1] in (2, 3) and spare - math.prod(keypoints) in (0, 1):
+        return keypoints[1], spare > math.prod(keypoints)
     readings = [(size, spare % size == 1) for size in (3, 2) if spare % size < 2 and spare >= size]
     for size, has_score in readings:
         points = table[:, 4 : table.shape[1] - has_score].reshape(len(table), -1, size)
@@ -104,8 +104,8 @@ def _pose_has_score(table: Array, keypoints: tuple[int, int] | None, is_certain:
         if has_visibility or (
             spare > 5 and _lie_in_their_boxes(table[:, :4], points[..., :2], is_certain or spare in (51, 52))
         ):
-            return has_score
-    return readings[0][1] if is_certain and readings else None
+            return size, has_score
+    return readings[0] if is_certain and readings else None
 
 
 def _lie_in_their_boxes(boxes: Array, points: Array, is_likely: bool) -> bool:

@@ -1,6 +1,8 @@
 """The interface of a geometry. Overlaps, matching, NMS and pictures are written once, over it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -50,7 +52,7 @@ class Geometry(ABC):
         return Pairs(near.rows, near.columns, shared)[shared > 0]
 
     def overlaps(self, other: Self, metric: str, floor: float, groups: Groups) -> Pairs:
-        """The pairs whose `metric` (iou, ioa or dice) is above 0 and at least `floor`, in no order."""
+        """The pairs whose `metric` (one of `AREA_METRICS`) is above 0 and at least `floor`, in no order."""
         shared = self.touching(other, groups)
         values = area_overlap(shared.values, self.areas[shared.rows], other.areas[shared.columns], metric)
         return Pairs(shared.rows, shared.columns, values)[values >= floor]
@@ -58,6 +60,16 @@ class Geometry(ABC):
     def matrix(self, other: Self, metric: str) -> Array:
         """The (N, M) overlaps of every shape with every one of `other`."""
         return self.overlaps(other, metric, 0, Groups.single(len(self), len(other))).dense(len(self), len(other))
+
+    def suppression_loop(self, metric: str) -> Callable[..., None]:
+        """A function like `kernels.suppress`. This one measures the shapes through `intersections`."""
+        from iou_cli.kernels.boxes import suppress
+
+        def measure(rows: Array, best: int) -> Array:
+            shared = self.intersections(self, rows, np.full(len(rows), best))
+            return area_overlap(shared, self.areas[rows], self.areas[best], metric)
+
+        return partial(suppress, measure=measure)
 
     def pairs_and_best(self, other: Self, metric: str, floor: float) -> tuple[Pairs, Pairs]:
         """The cells of `matrix` that reach `floor`, in reading order, and each row's greatest cell."""

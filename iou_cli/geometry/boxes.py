@@ -1,5 +1,6 @@
 """Upright boxes."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +45,9 @@ class Boxes(Geometry):
 
     def overlaps(self, other: "Boxes", metric: str, floor: float, groups: Groups) -> Pairs:
         return self.search(other, metric, floor, groups)[0]
+
+    def suppression_loop(self, metric: str) -> Callable[..., None]:
+        return kernels.suppress
 
     def search(self, other: "Boxes", metric: str, floor: float, groups: Groups) -> tuple[Pairs, Pairs]:
         """What `overlaps` gives, and each row's best."""

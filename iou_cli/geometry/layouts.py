@@ -14,6 +14,8 @@ LAYOUTS = {
     "xywh": ("x", "y", "w", "h"),
     "cxcywh": ("cx", "cy", "w", "h"),
 }
+QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+ROTATED_LAYOUTS = {"cxcywha": ("cx", "cy", "w", "h", "angle"), "quad": QUAD}
 BARE_REMEDY = "If its numbers are in another order, give --box-format xywh, yxyx or cxcywh."
 
 
@@ -63,3 +65,13 @@ def checked_corners(numbers: Array, layout: str, locate: Callable[[int], str], r
 def with_last_pixel(corners: Array) -> Array:
     """Half-open corners of boxes whose second corner names their last pixel, as Pascal VOC's do."""
     return corners + np.array([0.0, 0.0, 1.0, 1.0])
+
+
+def names_in(layout: str | None) -> tuple[str, ...]:
+    """Of bare numbers, upright or rotated."""
+    return {**LAYOUTS, **ROTATED_LAYOUTS}[layout or "xyxy"]
+
+
+def upright_part(layout: str | None) -> str:
+    """How four numbers are read under any --box-format."""
+    return {None: "xyxy", "quad": "xyxy", "cxcywha": "cxcywh"}.get(layout, layout or "")

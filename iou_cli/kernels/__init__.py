@@ -18,8 +18,10 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.colour_runs import png_runs as png_runs
     from iou_cli.kernels.colours import count_id_pairs as count_id_pairs
     from iou_cli.kernels.colours import pack_colours as pack_colours
+    from iou_cli.kernels.convex import convex_intersections as convex_intersections
     from iou_cli.kernels.counts import count_byte_pairs as count_byte_pairs
     from iou_cli.kernels.curves import sample_curves as sample_curves
+    from iou_cli.kernels.fusion import fuse_clusters as fuse_clusters
     from iou_cli.kernels.masks import decode_runs as decode_runs
     from iou_cli.kernels.masks import encode_runs as encode_runs
     from iou_cli.kernels.masks import shared_pixels as shared_pixels
@@ -49,6 +51,8 @@ _HOMES = {
     "scan_records": "records",
     "fill_polygons": "polygons",
     "byte_bands": "bands",
+    "convex_intersections": "convex",
+    "fuse_clusters": "fusion",
     "nearest_distances": "nearest",
 }
 

@@ -15,12 +15,12 @@ cdef enum:
     EXTENT = 4  # a sort key beside the four coordinates: the longer side
 
 cdef enum Metric:
-    IOU, DIOU, IOA, DICE
+    IOU, DIOU, IOA, IOS, DICE
 
 cdef enum Method:
     HARD, LINEAR, GAUSSIAN
 
-METRICS = {"iou": IOU, "diou": DIOU, "ioa": IOA, "dice": DICE}
+METRICS = {"iou": IOU, "diou": DIOU, "ioa": IOA, "ios": IOS, "dice": DICE}
 METHODS = {"hard": HARD, "soft-linear": LINEAR, "soft-gaussian": GAUSSIAN}
 
 ctypedef struct Item:
@@ -56,6 +56,8 @@ cdef inline double intersection(const double* a, const double* b) noexcept nogil
 cdef inline double area_overlap(double shared, double area_a, double area_b, Metric metric) noexcept nogil:
     if metric == IOA:
         return shared / higher(area_a, DBL_MIN)
+    if metric == IOS:
+        return shared / higher(lower(area_a, area_b), DBL_MIN)
     if metric == DICE:
         return 2 * shared / higher(area_a + area_b, DBL_MIN)
     return shared / higher(area_a + area_b - shared, DBL_MIN)
@@ -240,21 +242,33 @@ cdef class Suppressor(Tree):
     cdef double* overlap_with
     cdef int64_t* by
     cdef Py_ssize_t kept
+    cdef Outlines outlines  # if it has any vertices, the boxes are only their bounds
 
     cdef void run(self) noexcept nogil:
         while self.nodes.best_value > -INFINITY:
             self.kept = self.nodes.best
             self.items[self.kept].value = -INFINITY
             self.kept_area = area(self.items[self.kept].box)
+            if self.outlines.vertices:
+                self.kept_area = self.outlines.areas[self.items[self.kept].row]
             self.visit(self.nodes)
 
     cdef inline bint concerns(self, const Node* node) noexcept nogil:
-        cdef double least = node.least_area if self.metric == IOA else higher(node.least_area, self.kept_area)
+        cdef double least = 0 if self.outlines.vertices else node.least_area
+        if self.metric != IOA:
+            least = lower(least, self.kept_area) if self.metric == IOS else higher(least, self.kept_area)
         # The margin covers rounding: this bound must never prune a pair that the exact test would take.
         return (node.begin <= self.kept < node.end) or (
             node.best_value > -INFINITY
             and intersection(node.box, self.items[self.kept].box) > self.threshold * least * (1 - 1e-9)
         )
+
+    cdef double outline_overlap(self, const Item* item, const Item* kept) noexcept nogil:
+        cdef double own = self.outlines.areas[item.row]
+        cdef double most = lower(intersection(item.box, kept.box), lower(own, self.kept_area))
+        if item.value == -INFINITY or area_overlap(most, own, self.kept_area, self.metric) <= self.threshold * (1 - 1e-9):
+            return 0
+        return area_overlap(shared_area(&self.outlines, item.row, &self.outlines, kept.row), own, self.kept_area, self.metric)
 
     cdef void visit(self, Node* node) noexcept nogil:
         cdef const Item* kept = self.items + self.kept
@@ -269,7 +283,10 @@ cdef class Suppressor(Tree):
         else:
             for i in range(node.begin, node.end):
                 item = self.items + i
-                value = area_overlap(intersection(item.box, kept.box), area(item.box), self.kept_area, self.metric)
+                if self.outlines.vertices:
+                    value = self.outline_overlap(item, kept)
+                else:
+                    value = area_overlap(intersection(item.box, kept.box), area(item.box), self.kept_area, self.metric)
                 if self.metric == DIOU:
                     value -= centre_penalty(item.box, kept.box)
                 if not ((value > self.threshold) & (item.value > -INFINITY)):
@@ -288,11 +305,13 @@ cdef class Suppressor(Tree):
 def suppress(
     const double[:, ::1] corners, const int64_t[::1] order, const int64_t[::1] bounds, metric, method,
     double threshold, double sigma, double floor, double[::1] scores, int64_t[::1] by, double[::1] overlap_with,
+    outlines=None,
 ):
     cdef Suppressor tree = Suppressor()
     cdef Py_ssize_t group
     tree.reserve(bounds)
     tree.metric, tree.method, tree.sigma, tree.floor = METRICS[metric], METHODS[method], sigma, floor
+    tree.outlines = Outlines(NULL, NULL, NULL) if outlines is None else outlines_of(outlines)
     tree.threshold = 0 if tree.method == GAUSSIAN else threshold
     tree.scores, tree.by, tree.overlap_with = &scores[0], &by[0], &overlap_with[0]
     with nogil:

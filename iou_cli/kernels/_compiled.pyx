@@ -2,8 +2,8 @@
 """All the compiled loops. They are one extension, because each further one would compile Cython's own code again."""
 
 include "_bands.pxi"
-include "_boxes.pxi"
 include "_colours.pxi"
+include "_convex.pxi"
 include "_counts.pxi"
 include "_curves.pxi"
 include "_masks.pxi"
@@ -13,4 +13,7 @@ include "_png.pxi"
 include "_polygons.pxi"
 include "_records.pxi"
 
-include "_colour_runs.pxi"  # after the files whose parts it uses
+# Each of these uses parts of a file above it.
+include "_boxes.pxi"
+include "_colour_runs.pxi"
+include "_fusion.pxi"

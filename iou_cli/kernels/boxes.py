@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from iou_cli.arrays import Array, row_blocks
+from iou_cli.kernels.convex import Outlines, convex_intersections
 from iou_cli.kernels.formulas import area_overlap, box_intersections, box_overlap
 
 # Corners, areas, and the order and bounds of their groups.
@@ -71,12 +73,15 @@ def suppress(
     scores: Array,
     by: Array,
     overlap_with: Array,
+    outlines: Outlines | None = None,
     measure: Callable[[Array, int], Array] | None = None,
 ) -> None:
     """NMS within each group of `order`, whose rows rise. It updates `scores`, `by` and `overlap_with`.
 
-    For shapes other than boxes, `corners` are their bounds and `measure` gives the overlap of some rows with one.
+    `corners` may be the bounds of convex `outlines`, or of any shapes of which `measure` compares some with one.
     """
+    if outlines is not None:
+        measure = partial(_outline_overlaps, outlines, metric)
     for begin, end in pairwise(bounds.tolist()):
         if end - begin < 2:
             continue
@@ -100,3 +105,8 @@ def suppress(
                 near, values = near[hit], values[hit]
             waiting[near] = -math.inf
             by[rows[near]], overlap_with[rows[near]] = rows[best], values
+
+
+def _outline_overlaps(outlines: Outlines, metric: str, rows: Array, best: int) -> Array:
+    shared = convex_intersections(outlines, outlines, rows, np.full(len(rows), best))
+    return area_overlap(shared, outlines[2][rows], outlines[2][best], metric)

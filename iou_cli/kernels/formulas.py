@@ -4,7 +4,7 @@ import numpy as np
 
 from iou_cli.arrays import Array, ratio
 
-AREA_METRICS = ("iou", "ioa", "dice")
+AREA_METRICS = ("iou", "ioa", "ios", "dice")
 # Dividing by max(denominator, TINY) turns 0/0 into 0 without a branch, here and in the compiled loops.
 TINY = float(np.finfo(np.float64).tiny)
 
@@ -23,6 +23,8 @@ def area_overlap(shared: Array, area_a: Array, area_b: Array, metric: str) -> Ar
     """The measures that need only areas, and so serve boxes and masks alike."""
     if metric == "ioa":
         return shared / np.maximum(area_a, TINY)
+    if metric == "ios":
+        return shared / np.maximum(np.minimum(area_a, area_b), TINY)
     if metric == "dice":
         return 2 * shared / np.maximum(area_a + area_b, TINY)
     return shared / np.maximum(area_a + area_b - shared, TINY)

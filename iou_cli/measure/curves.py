@@ -12,6 +12,7 @@ from iou_cli.kernels.curves import CurvePoints, precision_at_hits
 
 # linspace, to the bit as in pycocotools and the common VOC scripts: 7 of 10 falls just short of the 71st point.
 RECALL_POINTS = {"coco": np.linspace(0, 1, 101), "voc07": np.linspace(0, 1, 11)}
+RECALL_POINTS |= {"lvis": RECALL_POINTS["coco"], "dota": RECALL_POINTS["voc07"]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from iou_cli import kernels
-from iou_cli.arrays import Array, falling_order, prefix_sums, rank_in_group, stable_order, starts_group
+from iou_cli.arrays import Array, distinct, falling_order, prefix_sums, rank_in_group, stable_order, starts_group
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.measure.curves import Ranking
 
 COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
-COCO_CAPS = (1, 10, 100)
 # Both ends belong to a range, as in pycocotools.
 SIZE_RANGES = {"small": (0.0, 32.0**2), "medium": (32.0**2, 96.0**2), "large": (96.0**2, np.inf)}
 
@@ -23,6 +22,8 @@ class Members:
     image: Array
     label: Array
     area: Array
+    # A truth that is never missed but takes only one detection, or a detection that is never false.
+    excused: Array | None = None
 
     def __len__(self) -> int:
         return len(self.image)
@@ -64,7 +65,9 @@ class Matcher:
         coco: bool,
         regions: Array,
     ) -> None:
-        self.optional, self.ranks = optional, ranks
+        self.optional = optional if truth.excused is None else optional | truth.excused
+        self._reusable, self.ranks = optional, ranks
+        self._excused = None if found.excused is None else np.flatnonzero(found.excused[ranks.order])
         links = overlaps[(found.label[overlaps.rows] == truth.label[overlaps.columns]) | regions[overlaps.columns]]
         # Of two equally good truths, COCO takes the later and VOC the earlier.
         links = links[stable_order(len(truth) - links.columns if coco else links.columns)]
@@ -91,7 +94,7 @@ class Matcher:
             self._groups,
             lowest_overlap(threshold),
             ignored.view(np.uint8),
-            self.optional.view(np.uint8),
+            self._reusable.view(np.uint8),
         )
         return chosen[chosen >= 0]
 
@@ -103,4 +106,6 @@ class Matcher:
             is_absorbed = is_absorbing[chosen]
             hits.append(rows[chosen[~is_absorbed]])
             absorbed.append(rows[chosen[is_absorbed]])
+            if self._excused is not None:
+                absorbed[-1] = distinct(np.append(absorbed[-1], self._excused[~np.isin(self._excused, hits[-1])]))
         return Ranking(self.ranks.class_bounds, hits, absorbed)

@@ -3,16 +3,11 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from iou_cli import kernels
 from iou_cli.arrays import Array, falling_order, rank_in_group, stable_order, starts_group
 from iou_cli.geometry.base import Geometry
-from iou_cli.geometry.boxes import Boxes
-from iou_cli.kernels import boxes as general_loops
-from iou_cli.kernels.formulas import area_overlap
 from iou_cli.options.operations import SuppressionOptions
 
 _GROUPS_A_BATCH = 1024
@@ -47,12 +42,7 @@ def suppress_duplicates(
     final, by, overlap = scores.copy(), np.full(len(scores), -1, np.int64), np.zeros(len(scores))
     how = rules.metric, rules.method, rules.threshold, rules.sigma, floor
 
-    def measure(rows: Array, best: int) -> Array:
-        shared = shapes.intersections(shapes, rows, np.full(len(rows), best))
-        return area_overlap(shared, shapes.areas[rows], shapes.areas[best], rules.metric)
-
-    # Upright boxes have a compiled loop. Any other shape is measured through its geometry.
-    loop = kernels.suppress if isinstance(shapes, Boxes) else partial(general_loops.suppress, measure=measure)
+    loop = shapes.suppression_loop(rules.metric)
     # No overlap exceeds 1, and finding that out pair by pair is quadratic where boxes coincide.
     if rules.threshold < 1 or rules.method == "soft-gaussian":
         batches = [bounds[start : start + _GROUPS_A_BATCH + 1] for start in range(0, len(bounds), _GROUPS_A_BATCH)]

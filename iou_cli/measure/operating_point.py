@@ -42,6 +42,8 @@ def judge(
     matches = matcher.match(threshold, matcher.optional)
     matches = Pairs(matcher.ranks.order[matches.rows], matches.columns, matches.values)
     record(matches, np.where(matcher.optional[matches.columns], IGNORED, TP))
+    if found.excused is not None:
+        outcome[found.excused & (outcome != TP)] = IGNORED
     outcome[matcher.ranks.order[matcher.ranks.in_group >= cap]] = OVER_CAP
     at_any_score = outcome.copy()
     outcome[~confident] = BELOW_SCORE

@@ -23,7 +23,8 @@ from iou_cli.files.text import portable_text
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import ImageInfo, Label, Objects
 from iou_cli.geometry.boxes import Boxes
-from iou_cli.geometry.layouts import LAYOUTS, from_corners
+from iou_cli.geometry.layouts import LAYOUTS, ROTATED_LAYOUTS, from_corners, names_in, to_corners
+from iou_cli.geometry.rotation import quads_of, smallest_rotated_boxes
 from iou_cli.labels.reading import label_files
 from iou_cli.limits import MAX_CLASSES
 from iou_cli.measure.pixels import colour_name
@@ -63,6 +64,15 @@ class BoxesResult(Result):
         if self.is_named:
             labels = zip(objects.label[rows].tolist(), areas, strict=True)
             columns["label"] = [objects.labels[label].name if area else None for label, area in labels]
+        if objects.unturned is not None:  # without x1 to y2, which a reader would take for the box that is turned
+            centred = np.c_[from_corners(objects.unturned[:, :4], "cxcywh"), objects.unturned[:, 4]]
+            numbers = (
+                np.round(
+                    np.reshape(objects.quads, (-1, 8)) if layout == "quad" and objects.quads is not None else centred, 9
+                )[rows]
+                + 0.0
+            )
+            return columns | dict(zip(names_in(layout), numbers.T.tolist(), strict=True)) | {"area": areas}
         for each in dict.fromkeys([layout, "xyxy"] if with_corners else [layout]):
             columns |= zip(
                 LAYOUTS[each], from_corners(objects.corners[rows].astype(np.int64), each).T.tolist(), strict=True
@@ -78,7 +88,11 @@ class BoxesResult(Result):
         total, blank = len(self.objects), int(np.count_nonzero(self._areas == 0))
         headline = f"{counted(total - blank, 'box')} from {counted(len(self.objects.images), 'mask')}"
         columns = [
-            Column(name, ["" if cell is None else str(cell) for cell in cells], is_text=name in ("image", "label"))
+            Column(
+                name,
+                ["" if cell is None else str(round(cell, 2) if isinstance(cell, float) else cell) for cell in cells],
+                is_text=name in ("image", "label"),
+            )
             for name, cells in self._columns(slice(detail.rows)).items()
         ]
         listing = Section("boxes", "", [Table(columns), *cut_short(len(columns[0].texts), total, "rows")])
@@ -101,6 +115,20 @@ class BoxesResult(Result):
 
 
 def find_boxes(options: BoxesOptions) -> BoxesResult:
+    is_rotated = options.layout in ROTATED_LAYOUTS
+    result = _upright_boxes(options, with_pixels=options.rle or is_rotated)
+    objects = result.objects
+    if not is_rotated:
+        return result
+    if objects.depths is not None or objects.masks is None:
+        raise InputError("rotated boxes are 2-D, and these masks are volumes. Leave out --rotated.")
+    boxes = smallest_rotated_boxes(objects.masks)
+    corners, masks = to_corners(boxes[:, :4], "cxcywh"), objects.masks if options.rle else None
+    objects = replace(objects, quads=quads_of(corners, boxes[:, 4]), unturned=np.c_[corners, boxes[:, 4]], masks=masks)
+    return replace(result, objects=objects, settings=result.settings | {"box_format": options.layout})
+
+
+def _upright_boxes(options: BoxesOptions, with_pixels: bool) -> BoxesResult:
     labels_are = options.labels_are or ("classes" if options.components else "instances")
     rules, paths = ObjectRules.of(options, ("input", "input"))[0], as_list(options.paths)
     settings = (
@@ -111,7 +139,7 @@ def find_boxes(options: BoxesOptions) -> BoxesResult:
     if drawn := [path for path in paths if holds_shapes(Path(path), options.format_of(0))]:
         return _boxes_of_shapes(drawn, len(paths), options, settings)
     images, warnings = _list_images(paths, rules)
-    source, images = read_mask_source("the masks", images, options.rle, Executor.of(options))
+    source, images = read_mask_source("the masks", images, with_pixels, Executor.of(options))
     objects, component = source.objects, None
     ids, filled = np.array(objects.names, np.int64), ~objects.blank
     if objects.labels:
@@ -175,7 +203,7 @@ def _boxes_of_shapes(
         inputs=list(source.reading.files),
         objects=replace(
             objects,
-            masks=objects.masks if options.rle else None,
+            masks=objects.masks if options.rle or options.layout in ROTATED_LAYOUTS else None,
             labels=[Label(None, each.shown) for each in objects.labels] or [Label(None, "object")],
         ),
         component=None,

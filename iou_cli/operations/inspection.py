@@ -12,7 +12,7 @@ from iou_cli.arrays import Array, distinct, encode, sum_by
 from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import looks_normalised
-from iou_cli.dataset.segmentations import as_boxes
+from iou_cli.dataset.segmentations import with_boxes
 from iou_cli.dataset.sources import read_boxes
 from iou_cli.dataset.two_sources import ImageSet, read_source
 from iou_cli.errors import counted
@@ -106,7 +106,7 @@ def inspect_source(options: InspectOptions) -> InspectResult:
         or not any(isinstance(each, list | FlatRuns) for each in objects.segmentations or ())
     )
     if can_be_measured:
-        source = as_boxes(source, lambda: sizes)
+        source = with_boxes(source, lambda: sizes)
     is_object = ~objects.placeholders & ~objects.flags(objects.regions)
     kinds[objects.flags(objects.regions)] = "ignore region"
     return InspectResult(
@@ -120,7 +120,10 @@ def inspect_source(options: InspectOptions) -> InspectResult:
         shapes=dict(Counter(kinds[~objects.placeholders].tolist()).most_common()),
         splits=dict(Counter(info.split for info in objects.images if info.split)),
         classes=_classes(source, is_object),
-        unused=list(source.reading.unused),
+        unused=[
+            *source.reading.unused,
+            *([] if objects.keypoints is None else ["keypoints, except by `iou ap --type keypoints`"]),
+        ],
         findings=_findings(source, is_object, sizes) if can_be_measured and not source.reading.from_pixels else [],
     )
 

@@ -1,15 +1,15 @@
 """`iou nms`: which detections of a file are duplicates?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import encode_as_met
+from iou_cli.arrays import Array, encode_as_met
+from iou_cli.dataset.outlines import compares_outlines, upright_option, with_outlines
 from iou_cli.dataset.scale import looks_normalised
-from iou_cli.dataset.segmentations import as_boxes
+from iou_cli.dataset.segmentations import as_boxes, with_boxes
 from iou_cli.dataset.sources import pointing_to_inspect, read_boxes
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
@@ -18,7 +18,7 @@ from iou_cli.files.text import read_bytes
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Source
 from iou_cli.geometry.cuboids import Cuboids
-from iou_cli.geometry.layouts import LAYOUTS
+from iou_cli.geometry.layouts import LAYOUTS, QUAD
 from iou_cli.measure.nms import Suppression, suppress_duplicates
 from iou_cli.options.operations import METRIC_TITLES, NmsOptions, SuppressionOptions
 from iou_cli.render.csv_text import records_as_csv
@@ -57,6 +57,8 @@ class NmsResult(Result):
             if adds_corners:
                 row |= zip(objects.edge_names, corners, strict=True)
             rows.append(row | ({score_key: final} if score_key in row else {}) | {"score": final})
+        if adds_corners and objects.quads is not None:
+            rows = [row | {"corners": quad} for row, quad in zip(rows, objects.quads[kept].tolist(), strict=True)]
         return rows
 
     @property
@@ -85,10 +87,21 @@ class NmsResult(Result):
         if form != "csv":
             return super().export(form, detail)
         records = self.boxes
-        if "bbox" in self.source.reading.fields:  # a spreadsheet wants a column for each number
-            for record, box in zip(records, self.source.objects.corners[kept].tolist(), strict=True):
-                record.update(zip(LAYOUTS["xyxy"], box, strict=True))
+        if "bbox" in self.source.reading.fields or any("corners" in each for each in records[:1]):
+            names, numbers = self._shape_columns(kept)  # a spreadsheet wants a column for each number
+            for record, box in zip(records, numbers.tolist(), strict=True):
+                record.update(zip(names, box, strict=True))
+                if names is QUAD:
+                    record.pop("corners", None)
         return records_as_csv(records, (*LAYOUTS["xyxy"], "score"))
+
+    def _shape_columns(self, rows: Array) -> tuple[Sequence[str], Array]:
+        objects = self.source.objects
+        return (
+            (objects.edge_names, objects.edges[rows])
+            if objects.quads is None
+            else (QUAD, objects.quads[rows].reshape(-1, 8))
+        )
 
     def describe(self, detail: Detail) -> Document:
         objects, outcome = self.source.objects, self.outcome
@@ -105,8 +118,9 @@ class NmsResult(Result):
             columns.append(text_column("image", (objects.images[image].shown for image in objects.image[kept])))
         if objects.labels:
             columns.append(text_column("label", (objects.labels[label].shown for label in objects.label[kept])))
-        for name, values in zip(objects.edge_names, objects.edges[kept].T.tolist(), strict=True):
-            columns.append(Column(name, [f"{value:.10g}" for value in values]))
+        names, numbers = self._shape_columns(kept)
+        for name, values in zip(names, numbers.T.tolist(), strict=True):
+            columns.append(Column(name, [f"{value:.{5 if names is QUAD else 10}g}" for value in values]))
         columns.append(Column("score", [f"{value:.6g}" for value in outcome.scores[kept]]))
         columns.append(Column("suppressed", [str(n) for n in np.bincount(removers, minlength=len(objects))[kept]]))
         listing = Section("kept", "", [Table(columns), *cut_short(len(kept), len(outcome.kept), "kept boxes")])
@@ -123,13 +137,19 @@ class NmsResult(Result):
         scopes = {"image": objects.names_images, "label": objects.labels and not settings["class_agnostic"]}
         within = " and ".join(name for name, applies in scopes.items() if applies)
         layout = f" The numbers were read as {settings['box_format']}." if settings["bare"] else ""
+        layout = " The boxes are compared by their exact outlines." if settings["type"] == "rotated" else layout
         return f"{rule}, within each {within}.{layout}" if within else f"{rule}.{layout}"
 
 
 def suppress_file(options: NmsOptions) -> NmsResult:
     with pointing_to_inspect(options.source):
         source = read_boxes(options.source, replace(BoxRules.of(options, 0), keep_original=True))
-    source = as_boxes(source, partial(list, [info.size for info in source.objects.images]))
+    sizes = [info.size for info in source.objects.images]
+    by_outline = compares_outlines(options.type, [source], upright_option(options.metric, options.inclusive))
+    source = (with_boxes if by_outline else as_boxes)(source, lambda: sizes)
+    if by_outline and source.objects.unturned is not None and looks_normalised(source) and all(sizes):
+        source = source.with_objects(scale=np.array(sizes, np.float64)[source.objects.image])
+    source = with_outlines(source) if by_outline else source
     objects, path = source.objects, source.reading.path
     if objects.scores is None and len(source):
         raise InputError(
@@ -152,6 +172,7 @@ def suppress_file(options: NmsOptions) -> NmsResult:
         Executor(options.workers).map,
     )
     settings = options.settings(SuppressionOptions) | {
+        "type": "rotated" if by_outline else "box",
         "suppress_when": "overlap > threshold",
         "sigma": options.sigma if options.method == "soft-gaussian" else None,
         "min_score": options.score_floor,

@@ -98,7 +98,7 @@ class OverlapsResult(Result):
         if all(side["format"] == "typed" for side in settings["inputs"]):
             return lone_number(images[0].best.values[0])
         rows, columns = sum(len(each.rows) for each in images), sum(len(each.columns) for each in images)
-        things = counted(rows, "box" if settings["compared"] == "boxes" else "mask")
+        things = counted(rows, {"boxes": "box", "outlines": "outline", "pixels": "mask"}[settings["compared"]])
         where = f" in {counted(len(images), 'image')}" if len(images) > 1 else ""
         sides = zip("AB", settings["inputs"], strict=True)
         bare = [f"{name} as {side['box_format']}" for name, side in sides if side.get("bare")]

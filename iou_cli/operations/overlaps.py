@@ -16,10 +16,11 @@ from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import ImageJoin, display_names, nothing_in_common
 from iou_cli.dataset.kinds import holds_masks
 from iou_cli.dataset.mask_objects import Evidence, MaskImage, ObjectRules, list_mask_images, settle
+from iou_cli.dataset.outlines import angle_warning, compares_outlines, upright_option, with_outlines
 from iou_cli.dataset.pairing import match_stems
 from iou_cli.dataset.photos import photos_for
 from iou_cli.dataset.scale import to_common_units
-from iou_cli.dataset.segmentations import as_boxes, has_an_area, is_outlined, with_masks
+from iou_cli.dataset.segmentations import as_boxes, has_an_area, is_outlined, with_boxes, with_masks
 from iou_cli.dataset.two_sources import ImageSet, join_sources, mask_settings, read_both, read_source, require_one_grid
 from iou_cli.errors import InputError, concerning, listed, quoted
 from iou_cli.execute import Executor
@@ -46,7 +47,7 @@ def measure_overlaps(options: OverlapOptions) -> OverlapsResult:
     executor, paths = Executor.of(options), (options.a, options.b)
     stack: Literal["folder"] | None = "folder" if options.stack else None
     are_masks = [holds_masks(path, options.format_of(n)) for n, path in enumerate(paths)]
-    if all(are_masks) and options.type != "box":
+    if all(are_masks) and options.type in (None, "mask"):
         rules = ObjectRules.of(options, _ROLES)
         result = _of_masks(
             [list_mask_images(Path(path), rules[n], stack) for n, path in enumerate(paths)], options, executor
@@ -80,7 +81,7 @@ def _require_area_metric(metric: str) -> None:
     if metric not in RunMasks.metrics:
         raise InputError(
             f"--metric {metric} is defined for boxes, and masks are compared pixel by pixel. "
-            "Use iou, ioa or dice, or compare their boxes with --type box."
+            "Use iou, ioa, ios or dice, or compare their boxes with --type box."
         )
 
 
@@ -144,19 +145,26 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
     images = _image_set(sources, placings, join)
     images.attach(sources, photos_for(sources, options.images))
     names = display_names(images.infos)
+    by_outline = not by_pixel and compares_outlines(
+        options.type, sources, upright_option(options.metric, options.inclusive)
+    )
     if not by_pixel:
-        sources = [as_boxes(each, partial(images.sizes, n)) for n, each in enumerate(sources)]
+        sources = [
+            (with_boxes if by_outline else as_boxes)(each, partial(images.sizes, n)) for n, each in enumerate(sources)
+        ]
     if by_pixel:
         _require_area_metric(options.metric)
         sources = [with_masks(each, images.sizes(n)) for n, each in enumerate(sources)]
     elif nameless[0] == nameless[1] or len(placings) == 1:
         sources, notes = to_common_units(sources, images.sizes, options.inclusive)
         codes = [np.array(own, np.int64)[each.objects.image] for own, each in zip(images.homes, sources, strict=True)]
-        warnings += notes + layout_warning(sources, codes)
+        sources = list(map(with_outlines, sources)) if by_outline else sources
+        warnings += notes + (angle_warning if by_outline else layout_warning)(sources, codes)
     else:  # one set of boxes against images of many sizes has no single size
         images.homes[nameless[1]] = [len(images.infos)]
         images.infos.append(ImageInfo())
         sources, notes = to_common_units(sources, images.sizes, options.inclusive)
+        sources = list(map(with_outlines, sources)) if by_outline else sources
         warnings += notes
     is_3d = any(each.objects.depths is not None for each in sources)
     if is_3d and options.metric not in Cuboids.metrics:
@@ -187,7 +195,7 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
         )
     return OverlapsResult(
         settings={
-            "compared": "pixels" if by_pixel else "boxes",
+            "compared": "pixels" if by_pixel else "outlines" if by_outline else "boxes",
             "images_joined_by": join.by,
             "inputs": [each.settings() for each in sources],
         },
@@ -198,7 +206,7 @@ def _of_sources(sources: list[Source], options: OverlapOptions, by_pixel: bool) 
 
 
 def _shapes_of(objects: Objects, rows: Array) -> Geometry:
-    if objects.masks is None and objects.depths is None:
+    if objects.shapes is objects.boxes:
         return Boxes(objects.corners[rows])  # with the corners' own areas, so that a box has IoU 1 with itself
     return objects.shapes[rows]
 

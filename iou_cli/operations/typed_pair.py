@@ -1,6 +1,6 @@
 """The overlap of two typed boxes. It is kept apart from `overlaps.py` so that it loads no file reader."""
 
-from iou_cli.formats.typed_box import is_typed_box, typed_corners
+from iou_cli.formats.typed_box import is_typed_box, typed_corners, typed_numbers
 from iou_cli.geometry.layouts import with_last_pixel
 from iou_cli.kernels.formulas import box_overlap
 from iou_cli.options.declare import for_input
@@ -17,6 +17,11 @@ def typed_overlap(options: OverlapOptions) -> Document | None:
     if not is_typed_box(options.a) or not is_typed_box(options.b):
         return None
     if options.coordinates or options.type or options.match or options.min_iou is not None:
+        return None
+    if any(
+        len(typed_numbers(str(text))) > 5 or for_input(options.box_format, n) == "cxcywha"
+        for n, text in enumerate((options.a, options.b))
+    ):
         return None
     a, b = (typed_corners(str(text), for_input(options.box_format, n)) for n, text in enumerate((options.a, options.b)))
     if options.inclusive:

@@ -7,11 +7,19 @@ from typing import Literal, TypeAlias
 from iou_cli.errors import InputError, require_fraction
 from iou_cli.limits import MAX_MATRIX_CELLS
 from iou_cli.options.declare import Options, PathLike, argument, option
-from iou_cli.options.reading import BoxOptions, Layout, ObjectOptions
+from iou_cli.options.reading import BareLayout, BoxOptions, ObjectOptions
 from iou_cli.options.running import RunOptions
 
-OverlapMetric: TypeAlias = Literal["iou", "giou", "diou", "ciou", "ioa", "dice"]
-METRIC_TITLES = {"iou": "IoU", "giou": "GIoU", "diou": "DIoU", "ciou": "CIoU", "ioa": "IoA", "dice": "Dice"}
+OverlapMetric: TypeAlias = Literal["iou", "giou", "diou", "ciou", "ioa", "ios", "dice"]
+METRIC_TITLES = {
+    "iou": "IoU",
+    "giou": "GIoU",
+    "diou": "DIoU",
+    "ciou": "CIoU",
+    "ioa": "IoA",
+    "ios": "IoS",
+    "dice": "Dice",
+}
 SOFT_MIN_SCORE = 0.001
 _INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
 
@@ -22,8 +30,14 @@ class BoxesOptions(ObjectOptions, RunOptions):
     paths: PathLike | Iterable[PathLike] = argument(
         "PATH...", "Masks, or files of polygons or RLE. Folders are searched recursively.", True
     )
-    box_format: Layout = option(
-        "xyxy", "The columns written: xyxy (the default), yxyx, xywh or cxcywh.", "ORDER", is_setting=True
+    box_format: BareLayout = option(
+        "xyxy",
+        "The columns written: xyxy (the default), yxyx, xywh, cxcywh, cxcywha or quad.",
+        "ORDER",
+        is_setting=True,
+    )
+    rotated: bool = option(
+        False, "The smallest rotated box around each object, as cxcywha unless --box-format is quad."
     )
     labels_are: Literal["instances", "classes"] | None = option(
         None,
@@ -32,6 +46,14 @@ class BoxesOptions(ObjectOptions, RunOptions):
     )
     rle: bool = option(False, "With --format coco, include each object's mask.")
 
+    def check(self) -> None:
+        if self.rotated and self.box_format in ("yxyx", "xywh"):
+            raise InputError("--rotated writes cxcywha or quad. Give one of those as --box-format, or none.")
+
+    @property
+    def layout(self) -> str:
+        return "cxcywha" if self.rotated and self.box_format != "quad" else self.box_format
+
 
 class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
     heading = "Measuring"
@@ -39,14 +61,20 @@ class OverlapOptions(BoxOptions, ObjectOptions, RunOptions):
     a: PathLike = argument("A", "A typed box, a box file (- for standard input), a mask, or a folder of either.")
     b: PathLike = argument("B", "The same kinds as A.")
     metric: OverlapMetric = option(
-        "iou", "iou (the default), giou, diou, ciou, dice, or ioa (over A's area).", "NAME", is_setting=True
+        "iou",
+        "iou (the default), giou, diou, ciou, dice, ioa (over A's area) or ios (over the smaller area).",
+        "NAME",
+        is_setting=True,
     )
     min_iou: float | None = option(None, "List the pairs of at least T, and build no matrix.", "T", is_setting=True)
     match: Literal["greedy", "optimal"] | None = option(
         None, "Add one-to-one matches: greedy or optimal.", "HOW", is_setting=True
     )
-    type: Literal["box", "mask"] | None = option(
-        None, "Compare the shapes' boxes, or their masks. Default: mask where both sides are drawn as outlines.", "KIND"
+    type: Literal["box", "rotated", "mask"] | None = option(
+        None,
+        "Compare upright boxes (box), exact outlines (rotated) or pixels (mask). Default: rotated where a side has "
+        "angles, and mask where both are drawn as outlines.",
+        "KIND",
     )
     image: str | None = option(None, "Compare only this image.", "NAME")
     inclusive: bool = option(False, _INCLUSIVE, is_setting=True)
@@ -63,8 +91,11 @@ class SuppressionOptions(Options):
     threshold: float = option(
         0.5, "A box goes when its overlap is above T. Default: 0.5.", "T", flags=("-t", "--threshold"), is_setting=True
     )
-    metric: Literal["iou", "diou", "ioa"] = option(
-        "iou", "iou (the default), diou, or ioa (over the weaker box's area).", "NAME", is_setting=True
+    metric: Literal["iou", "diou", "ioa", "ios"] = option(
+        "iou",
+        "iou (the default), diou, ioa (over the weaker box's area) or ios (the smaller's).",
+        "NAME",
+        is_setting=True,
     )
     method: Literal["hard", "soft-linear", "soft-gaussian"] = option(
         "hard", "hard (the default), soft-linear or soft-gaussian.", "NAME", is_setting=True
@@ -91,6 +122,36 @@ class SuppressionOptions(Options):
 
 class NmsOptions(SuppressionOptions, BoxOptions, RunOptions):
     source: PathLike = argument("FILE", "A box file with scores (- for standard input), or a folder of such files.")
+    type: Literal["box", "rotated"] | None = option(
+        None,
+        "Compare upright boxes (box) or exact outlines (rotated). Default: rotated where there are angles.",
+        "KIND",
+    )
+
+
+class FuseOptions(BoxOptions, RunOptions):
+    heading = "Fusing"
+    sources: PathLike | Iterable[PathLike] = argument("FILE...", "Box files or folders, in any mix of formats.", True)
+    method: Literal["wbf", "union"] = option(
+        "wbf", "wbf (the default; weighted box fusion) or union (for tiles).", "NAME", is_setting=True
+    )
+    threshold: float = option(
+        0.55,
+        "Boxes join when their overlap is above T. Default: 0.55.",
+        "T",
+        flags=("-t", "--threshold"),
+        is_setting=True,
+    )
+    metric: Literal["iou", "ios"] = option(
+        "iou", "iou (the default), or ios (over the smaller area).", "NAME", is_setting=True
+    )
+    weights: str | Iterable[float] | None = option(None, "A weight for each file, as in 2,1,1.", "LIST")
+    score: Literal["avg", "max"] = option("avg", "A group's score: avg (the default) or max.", "HOW", is_setting=True)
+    min_score: float | None = option(None, "Leave out the boxes that score below S.", "S", is_setting=True)
+    class_agnostic: bool = option(False, "Fuse boxes of any labels. The best one gives the label.", is_setting=True)
+
+    def check(self) -> None:
+        require_fraction("the threshold", self.threshold)
 
 
 class InspectOptions(BoxOptions, ObjectOptions, RunOptions):

@@ -9,7 +9,8 @@ from iou_cli.errors import InputError, quoted
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.options.declare import Options, PathLike, PerInput, for_input, option
 
-Layout: TypeAlias = Literal["xyxy", "yxyx", "xywh", "cxcywh"]
+BareLayout: TypeAlias = Literal["xyxy", "yxyx", "xywh", "cxcywh", "cxcywha", "quad"]
+Angle: TypeAlias = Literal["degrees", "radians", "ccw", "ccw-radians"]
 Dataset: TypeAlias = Literal["voc", "cityscapes", "ade20k", "camvid"]
 ClassesOption: TypeAlias = int | PathLike | Iterable[str] | Mapping[int, str]
 LabelsOption: TypeAlias = int | str | Iterable[int | str]
@@ -64,8 +65,11 @@ class FileOptions(Options):
 class BoxOptions(FileOptions):
     heading = "Reading boxes"
 
-    box_format: PerInput[Layout] = option(
-        None, "How four bare numbers are read: xyxy (the default), yxyx, xywh or cxcywh.", "ORDER"
+    box_format: PerInput[BareLayout] = option(
+        None, "How bare numbers are read: xyxy (the default), yxyx, xywh, cxcywh, cxcywha or quad.", "ORDER"
+    )
+    angle: PerInput[Angle] = option(
+        None, "How angles are read: degrees (the default; clockwise on a screen), radians, ccw or ccw-radians.", "UNIT"
     )
     columns: PerInput[str] = option(
         None,

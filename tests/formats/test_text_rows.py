@@ -63,7 +63,7 @@ def test_a_sixth_column_that_is_no_score(iou):
     assert iou.json("nms", "ids", "--columns", "label,cx,cy,w,h,score")["kept"] == [2, 1, 0]
     for angles in ((0, 90, 0), (0.2, 1.57, 0), (-30, 12, 5)):
         assert "It may be an angle" in iou.error("inspect", write("turned/a.txt", rows.format(*angles)).parent)
-    assert "upright hull" in iou.warnings("inspect", "turned", "--columns", "label,cx,cy,w,h,angle")
+    assert "rotated" in iou.json("inspect", "turned", "--columns", "label,cx,cy,w,h,angle")["shapes"]
 
 
 def test_kitti_dont_care_absorbs_any_class_under_every_protocol(iou):
@@ -141,7 +141,9 @@ def test_corners_as_nested_objects(iou, box):
 def test_an_angle_is_used(iou):
     truth, found = (write(f"{angle}.csv", f"cx,cy,w,h,angle,score\n50,50,80,10,{angle},1\n") for angle in (0, 90))
     assert iou.json("overlaps", truth, found)["images"][0]["matrix"] == [[pytest.approx(1 / 15)]]
-    assert "upright hull" in iou.warnings("ap", truth, found) and iou.warnings("ap", truth, truth) == ""
+    assert (
+        "upright hull" in iou.warnings("ap", truth, found, "--type", "box") and iou.warnings("ap", truth, truth) == ""
+    )
     assert "radians" in iou.warnings("inspect", write("r.csv", "cx,cy,w,h,theta\n50,50,80,10,1.57\n"))
     turned_truth = coco_truth([(1, 1, [20, 40, 60, 10], {"attributes": {"occluded": False, "rotation": 90}})])
     assert (

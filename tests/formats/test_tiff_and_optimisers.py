@@ -119,7 +119,7 @@ def test_instance_labels_in_miou(iou):
     for n in range(3):
         save_mask(f"t/{n}.png", numbered_cells)
         save_mask(f"p/{n}.png", np.r_[0, 1 + rng.permutation(29)][numbered_cells])
-    assert "iou ap TRUTH PRED --type mask" in iou.warnings("miou", "t", "p")
+    assert "iou pq TRUTH PRED" in iou.warnings("miou", "t", "p")
     assert iou.json("ap", "t", "p", "--type", "mask")["operating_point"]["f1"] == 1
 
 

@@ -13,10 +13,12 @@ from iou_cli.arrays import Array, Codes, starts_group
 from iou_cli.errors import InputError, quoted
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import NAMED_REMEDY, ImageInfo, Label, Objects, Reading, Source
-from iou_cli.formats.shapes import with_angles, with_quads
+from iou_cli.formats.shapes import with_quads, with_stored_angles
 from iou_cli.formats.tables.cells import NumberReader, Where, as_id, as_name, read_flags
 from iou_cli.formats.tables.fields import Fields, plain
-from iou_cli.geometry.layouts import BARE_REMEDY, to_corners
+from iou_cli.formats.tables.keypoints import decode_keypoints
+from iou_cli.geometry.layouts import BARE_REMEDY, to_corners, upright_part
+from iou_cli.geometry.rotation import hulls_of
 from iou_cli.limits import MAX_COORDINATE
 
 _IMAGE_PARTS, _LABEL_PARTS = ("image", "image_id", "video", "split"), ("label", "label_id", "label_name")
@@ -66,6 +68,7 @@ class TableBuilder:
         self._blocks: dict[str, list[Array]] = defaultdict(list)
         self._codes: dict[tuple[str, ...], Codes] = {_IMAGE_PARTS: Codes(), _LABEL_PARTS: Codes()}
         self._segmentations: list[Any] = []
+        self._keypoints: list[Any] = []
         self._doubtful_values: dict[int, set[str]] = defaultdict(set)
 
     def add(self, columns: Mapping[int, Sequence[Any]] | Sequence[Sequence[Any]], count: int) -> None:
@@ -89,6 +92,8 @@ class TableBuilder:
                 ) from None
         if "segmentation" in parts:
             self._segmentations += columns[parts["segmentation"]]
+        if "keypoints" in parts:
+            self._keypoints += columns[parts["keypoints"]]
         for column in self.fields.doubtful:
             if len(self._doubtful_values[column]) < 2:
                 self._doubtful_values[column].update(str(cell).strip().lower() for cell in columns[column])
@@ -115,10 +120,16 @@ class TableBuilder:
         lists = [
             re.split(r"\s*[,;]\s*|\s+", cell.strip("[]() \t")) if isinstance(cell, str) else cell for cell in cells
         ]
+        widths = (4, 5, 8) if self.fields.is_coco else (4, self.rules.bare_width)
+        width = len(lists[0]) if lists and isinstance(lists[0], list) and len(lists[0]) in widths else 4
+        width = self._blocks["box"][0].shape[1] if self._blocks["box"] else width
         for index, numbers in enumerate(lists):
-            if not isinstance(numbers, list) or len(numbers) != 4:
-                raise InputError(f"{where(index)} is {quoted(cells[index])}; a box is four numbers.")
-        return self.numbers.read(list(chain.from_iterable(lists)), lambda index: where(index // 4)).reshape(-1, 4)
+            if not isinstance(numbers, list) or len(numbers) != width:
+                rule = "a box is four numbers, or five with --box-format cxcywha, or eight with quad"
+                rule = f"the first box is {width} numbers. Make them alike" if width > 4 else rule
+                raise InputError(f"{where(index)} is {quoted(cells[index])}; {rule}.")
+        flat = self.numbers.read(list(chain.from_iterable(lists)), lambda index: where(index // width))
+        return flat.reshape(-1, width)
 
     def _column(self, part: str) -> Array | None:
         blocks = self._blocks[part]
@@ -132,10 +143,16 @@ class TableBuilder:
         if numbers is None or not self.has_boxes:
             numbers = np.zeros((self.rows, 4))
         stated_layout = fields.layout or ("xywh" if fields.is_coco and not fields.coordinates else None)
-        layout = stated_layout or self.rules.box_format or "xyxy"
-        quads = numbers.reshape(-1, 4, 2) if numbers.shape[1] == 8 else None
-        if quads is not None:
-            numbers = np.hstack([quads.min(axis=1), quads.max(axis=1)])
+        keypoints: Any = self._keypoints or None
+        if keypoints and not self.has_boxes and not self._segmentations:  # as in pycocotools, their extent is the box
+            keypoints, stated_layout, self.has_boxes = decode_keypoints(keypoints, locate), "xyxy", True
+            numbers = hulls_of(keypoints[..., :2])
+        layout, angles, quads = stated_layout or upright_part(self.rules.box_format), self._column("angle"), None
+        if numbers.shape[1] == 8:
+            quads = numbers.reshape(-1, 4, 2)
+            numbers, layout = hulls_of(quads), "xyxy"
+        elif numbers.shape[1] == 5:
+            numbers, angles, layout = numbers[:, :4], numbers[:, 4], "cxcywh"
         objects = Objects.of_boxes(numbers, layout, locate, NAMED_REMEDY if stated_layout else BARE_REMEDY)
         image, images = self._images(objects.corners)
         label, labels, id_part, name_part = self._labels()
@@ -151,9 +168,10 @@ class TableBuilder:
             difficult=self._column("difficult"),
             stated_areas=self._column("area"),
             segmentations=self._segmentations or None,
+            keypoints=keypoints,
             has_placeholders=self.has_boxes and not (self._segmentations and self.rules.with_masks),
         )
-        unused = {"segmentation", "label_name"} - {name_part} if labels else {"segmentation"}
+        unused = {"segmentation", "keypoints"} | ({"label_name"} - {name_part} if labels else set())
         reading = replace(
             self.reading,
             layout=layout,
@@ -171,10 +189,18 @@ class TableBuilder:
             .warned(*self._assumptions(reading))
             .leaving(*(f"field {name}" for name in fields.unused))
         )
-        source, angles = _without_total(source, numbers), self._column("angle")
+        source = _without_total(source, numbers)
         if quads is not None:
             return with_quads(source, quads[: len(source)])
-        return source if angles is None else with_angles(source, np.nan_to_num(angles[: len(source)]))
+        if angles is None:
+            return source
+        if fields.is_coco and "angle" not in fields.parts:
+            source = source.noted("Its boxes are cx, cy, w, h and an angle.")
+        says_radians = "rad" in reading.fields.get("angle", "").lower()
+        unit = self.rules.angle or (
+            "radians" if says_radians else "degrees" if "deg" in reading.fields.get("angle", "") else None
+        )
+        return with_stored_angles(source, np.nan_to_num(angles[: len(source)]), unit)
 
     def _why_no_labels(self) -> str | None:
         if self.fields.parts.keys() & {"label", "label_id"}:

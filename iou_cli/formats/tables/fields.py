@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from iou_cli.errors import InputError, listed, quoted
+from iou_cli.geometry.layouts import QUAD
 
 _WIDTH, _HEIGHT = "w width bbwidth bboxwidth bboxw boxwidth", "h height bbheight bboxheight bboxh boxheight"
 # In order of preference: a layout, and the names that each of its four numbers may have.
@@ -32,7 +33,8 @@ _PARTS = {
     "difficult": "difficult",
     "area": "area",
     "segmentation": "segmentation",
-    "angle": "angle rotation theta angledeg angledegrees",
+    "angle": "angle rotation theta angledeg angledegrees anglerad angleradians thetarad",
+    "keypoints": "keypoints",
     "split": "split subset",
 }
 _LABEL_HINT = re.compile("type|kind|species|class|label|categor")
@@ -48,7 +50,6 @@ _DEPTHS = [
     *(("cxcywh", (centre, size)) for centre in ("cz", "zc", "zcenter", "centerz") for size in ("d", "depth")),
     *(("xywh", ("z", size)) for size in ("d", "depth")),
 ]
-_QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 _NO_COLUMNS = ("", "auto", "none", "-")
 
 
@@ -130,8 +131,8 @@ def find_fields(names: Sequence[str], columns: str | None = None) -> Fields | No
             fields.layout = layout
             fields.coordinates = tuple(found for each in options if (found := position(each)) is not None)
             break
-    if fields.layout and set(_QUAD) <= set(keys):
-        fields.layout, fields.coordinates = "xyxy", tuple(map(keys.index, _QUAD))
+    if fields.layout and set(QUAD) <= set(keys):
+        fields.layout, fields.coordinates = "xyxy", tuple(map(keys.index, QUAD))
     for layout, pair in _DEPTHS:
         if set(pair) <= set(keys) and (fields.layout or layout == "xyxy") and not fields.depth_layout:
             is_centred = pair[0] == "z" and fields.layout == "cxcywh"
@@ -142,7 +143,7 @@ def find_fields(names: Sequence[str], columns: str | None = None) -> Fields | No
             fields.parts[part] = found
     if "name" in keys and ("label" in fields.parts) != ("label_id" in fields.parts) and "label" not in claimed:
         fields.parts["label_name"] = keys.index("name")
-    if not fields.layout and not {"bbox", "segmentation"} & set(fields.parts):
+    if not fields.layout and not {"bbox", "segmentation", "keypoints"} & set(fields.parts):
         return None
     _check_depth(fields, keys)
     return fields
@@ -181,8 +182,10 @@ def renamed_field(columns: str | None, part: str) -> str | None:
     )
 
 
-def bare_fields(width: int) -> Fields:
-    return Fields(["1", "2", "3", "4", "score"][:width], None, (0, 1, 2, 3), {"score": 4} if width == 5 else {})
+def bare_fields(width: int, has_score: bool = False) -> Fields:
+    """`width` numbers are the box."""
+    names = [*(str(n + 1) for n in range(width)), *["score"] * has_score]
+    return Fields(names, None, tuple(range(width)), {"score": width} if has_score else {})
 
 
 def _entries(columns: str | None) -> list[str]:

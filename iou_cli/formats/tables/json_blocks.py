@@ -76,13 +76,14 @@ def _block_in(holder: dict[str, Any], key: str, shared: dict[str, Any]) -> JsonB
     return block
 
 
-def flat_records(blocks: list[JsonBlock]) -> list[dict[str, Any]]:
+def flat_records(blocks: list[JsonBlock], width: int = 4) -> list[dict[str, Any]]:
+    """`width` bare numbers are a box, and one more is its score."""
     records = []
     for block in blocks:
         for index, item in enumerate(block.items):
             if not isinstance(item, dict):
-                has_score = isinstance(item, list) and len(item) == 5
-                item = {BARE_KEY: item[:4], "score": item[4]} if has_score else {BARE_KEY: item}
+                has_score = isinstance(item, list) and len(item) == width + 1
+                item = {BARE_KEY: item[:width], "score": item[width]} if has_score else {BARE_KEY: item}
             if block.shared or block.parallel:
                 item = block.shared | {name: values[index] for name, values in block.parallel.items()} | item
             records.append(item)
@@ -93,7 +94,7 @@ def with_corners_lifted(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Corners that lie deeper, as in "box": {"xmin": ...} or "top_left": {"x": ...}, join the record's fields."""
     first = records[0] if records else {}
     has_corners = _has_layout(first) or any(plain(key) in ("bbox", "box") and _is_flat(first[key]) for key in first)
-    for key in (key for key in first if isinstance(first[key], dict) or not has_corners):
+    for key in (key for key in first if isinstance(first[key], dict) or not has_corners or key == "corners"):
         if _has_layout(_lifted({key: first[key]}, key)):
             return [_lifted(record, key) for record in records]
     return (

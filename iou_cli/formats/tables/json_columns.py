@@ -25,7 +25,7 @@ def scan_columns(file: InputFile) -> tuple[Fields, dict[int, Any], int] | None:
             kinds[key] = "number"
         elif at in fields.watched:
             plain_kind = "whole" if type(value) is int and value >= 0 else "cell"
-            kinds[key] = {"bbox": "box", "segmentation": "raw"}.get(parts.get(at, ""), plain_kind)
+            kinds[key] = {"bbox": "box", "segmentation": "raw", "keypoints": "raw"}.get(parts.get(at, ""), plain_kind)
         else:
             kinds[key] = "skip"
     scanned = kernels.scan_records(file.utf8, kinds)

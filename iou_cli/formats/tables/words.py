@@ -11,14 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from iou_cli.arrays import Array, Codes, encode, prefix_sums
+from iou_cli.arrays import Array, Codes, encode, prefix_sums, split_by
 from iou_cli.errors import InputError, quoted
+from iou_cli.files.image_names import without_extension
 from iou_cli.files.output import Content
 from iou_cli.formats.base import Format, InputFile
 from iou_cli.formats.objects import ImageInfo, Label, Objects, Original, Reading, Source
 from iou_cli.formats.tables.cells import NumberReader, plain_number
 from iou_cli.formats.tables.lines import is_comment
 from iou_cli.limits import MAX_FRAMES
+
+DOTA_HEADINGS = ("imagesource:", "gsd:", "acquisition dates:")
 
 
 class WordRows(Original):
@@ -103,7 +106,7 @@ class WordRows(Original):
 
     def records(self, rows: list[int]) -> list[dict[str, Any]]:
         def value(name: str, word: str) -> str | float:
-            return word if name in ("label", "image", "frame") else plain_number(word)
+            return word if name in ("label", "image", "frame", "difficult") else plain_number(word)
 
         return [
             {name: value(name, word) for name, word in zip(self.names, self.words(row), strict=False) if name != "_"}
@@ -132,7 +135,7 @@ def _lines_of(file: InputFile) -> list[str]:
 
 
 def _is_row(line: str) -> bool:
-    return bool(line.strip(" \t\r\n,;")) and not is_comment(line) and not line.startswith("sep=")
+    return bool(line.strip(" \t\r\n,;")) and not is_comment(line) and not line.startswith(("sep=", *DOTA_HEADINGS))
 
 
 class WordFormat(Format):
@@ -170,3 +173,14 @@ def with_frames(source: Source, rows: WordRows, frames: Array) -> Source:
             else ImageInfo(id=str(frame))
         )
     return source.with_objects(image=image, images=images).with_reading(named_by_file=False, lists_frames_sparsely=True)
+
+
+def file_for_each_image(objects: Objects, lines: Sequence[str], others: Mapping[str, bytes]) -> dict[str, bytes]:
+    """`lines` has one for each object, and `others` is the rest of the folder."""
+    files = dict(others)
+    for info, rows in zip(objects.images, split_by(objects.image, len(objects.images)), strict=True):
+        target = f"{without_extension(info.shown or 'image')}.txt"
+        if target in files:
+            raise InputError(f"{info.shown} would be written to {target}, which is taken. Rename it.")
+        files[target] = "".join(lines[row] for row in rows).encode()
+    return files

@@ -13,18 +13,19 @@ from iou_cli.dataset.two_sources import mask_settings
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.formats.objects import Source
+from iou_cli.geometry.keypoints import Keypoints
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.labels.class_lists import names_a_file
 from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
-from iou_cli.measure.matching import COCO_CAPS, COCO_THRESHOLDS, Matcher, Ranks, lowest_overlap
+from iou_cli.measure.matching import Matcher, Ranks, lowest_overlap
 from iou_cli.metrics.ap.details import Details, class_titles
 from iou_cli.metrics.ap.inputs import ApInputs, read_sources
 from iou_cli.metrics.ap.options import ApOptions
+from iou_cli.metrics.ap.protocols import LVIS_CAP, Protocol
 from iou_cli.metrics.ap.result import ApResult, ClassAp, ImageAp, OperatingPoint
-from iou_cli.metrics.ap.scores import AveragePrecision, Protocol, best_f1_scores, tallies
-from iou_cli.metrics.thresholds import read_thresholds
+from iou_cli.metrics.ap.scores import AveragePrecision, best_f1_scores, tallies
 from iou_cli.options.declare import as_list
 
 _NO_SCORES = "The predictions have no scores, so they cannot be ranked and AP is undefined. See the operating point."
@@ -32,15 +33,17 @@ _NO_TRUTH = "The truth holds no object that counts, so AP is undefined."
 
 
 def evaluate_ap(options: ApOptions) -> ApResult:
-    protocol = _protocol(options)
+    protocol = Protocol.of(options)
     sources, names = read_sources(options)
     _require_labels_for_gates(sources, options)
     inputs = ApInputs(sources, options, names)
+    cap = options.max_detections or LVIS_CAP if protocol.name == "lvis" else protocol.cap
     settings = options.settings(ApOptions) | {
+        "type": inputs.type,
         "iou": [round(each, 10) for each in protocol.thresholds],
-        "max_detections": None if protocol.cap == math.inf else protocol.cap,
-        "inclusive": options.counts_last_pixel and inputs.has_sizes,
-        "difficult": "counted" if protocol.name == "coco" else "ignored",
+        "max_detections": None if cap == math.inf else cap,
+        "inclusive": options.counts_last_pixel and inputs.has_sizes and inputs.type == "box",
+        "difficult": "counted" if protocol.matches_as_coco else "ignored",
         "class_agnostic": inputs.labels_joined_by == "none" and len(sources[0].objects.labels) > 1,
         "images_joined_by": inputs.images_joined_by,
         "labels_joined_by": inputs.labels_joined_by,
@@ -53,6 +56,8 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         inputs.warnings += [warning for each in sources for warning in each.reading.instance_warnings]
     elif options.scheduler:
         inputs.warnings.append("--scheduler was not used: only mask files are read on a cluster. Leave it out.")
+    if isinstance(inputs.truth.shapes, Keypoints):
+        settings["sigmas"] = inputs.truth.shapes.sigmas.tolist()
     if inputs.is_3d:
         settings["dimensions"] = 3
     if inputs.unscored_classes:
@@ -74,13 +79,6 @@ def _require_labels_for_gates(sources: list[Source], options: ApOptions) -> None
             )
 
 
-def _protocol(options: ApOptions) -> Protocol:
-    thresholds = read_thresholds(options.iou)
-    if options.protocol == "coco":
-        return Protocol("coco", thresholds or COCO_THRESHOLDS, options.max_detections or COCO_CAPS[-1])
-    return Protocol(options.protocol, thresholds or (0.5,), options.max_detections or math.inf)
-
-
 class _Matched(NamedTuple):
     matcher: Matcher
     overlaps: Pairs  # with near misses and other classes too, which explain the errors
@@ -90,8 +88,8 @@ class _Matched(NamedTuple):
 
 def _match(inputs: ApInputs, rules: Protocol, executor: Executor) -> _Matched:
     truth, found, scores, classes = inputs.truth.members, inputs.found.members, inputs.scores, len(inputs.labels)
-    coco, floor = rules.name == "coco", min(rules.thresholds[0], op.NEAR_MISS_IOU)
-    highest_cap = max(rules.cap, *COCO_CAPS) if coco else math.inf  # recall has caps of its own
+    coco, floor = rules.matches_as_coco, min(rules.thresholds[0], op.NEAR_MISS_IOU)
+    highest_cap = max(rules.cap, *rules.recall_caps.values()) if coco else math.inf  # recall has caps of its own
     overlaps, meanwhile = executor.both(
         lambda: inputs.overlaps(floor, coco, highest_cap),
         lambda: (None if scores is None else Ranks(found, scores, classes), inputs.fingerprints()),
@@ -161,7 +159,7 @@ def _score(
     truths = np.bincount(truth.label[~matcher.optional], minlength=len(inputs.labels))
     precision, judged = executor.both(
         lambda: (
-            AveragePrecision(matcher, truth, found, rules, inputs.has_sizes and not inputs.is_3d)
+            AveragePrecision(matcher, truth, found, rules, inputs.has_sizes and not inputs.is_3d, inputs.frequencies)
             if has_scores
             else None
         ),
@@ -186,6 +184,7 @@ def _score(
         warnings=list(_warnings(inputs, matched, judged, rules)),
         inputs=read,
         **figures,
+        figure_keys=rules.figure_keys,
         ap_reason=_NO_SCORES if not has_scores else None if truths.any() else _NO_TRUTH,
         operating_point=judged.overall,
         classes=by_class,

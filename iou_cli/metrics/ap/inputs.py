@@ -3,30 +3,36 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from iou_cli.arrays import Array, falling_order, rank_in_group
 from iou_cli.dataset.diagnoses import layout_warning
 from iou_cli.dataset.image_join import display_names
-from iou_cli.dataset.label_join import join_labels
+from iou_cli.dataset.label_join import LabelJoin, join_labels
 from iou_cli.dataset.numbering import renumbered
+from iou_cli.dataset.outlines import angle_warning, compares_outlines, upright_option, with_outlines
 from iou_cli.dataset.photos import photos_for
+from iou_cli.dataset.poses import with_poses
 from iou_cli.dataset.scale import to_common_units
 from iou_cli.dataset.scored_images import scored_images
-from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_masks
+from iou_cli.dataset.segmentations import as_boxes, has_an_area, with_boxes, with_masks
 from iou_cli.dataset.splits import choose_images
 from iou_cli.dataset.two_sources import read_both, read_source, require_one_grid
+from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.formats.base import BoxRules
 from iou_cli.formats.objects import Objects, Source
 from iou_cli.geometry.base import Geometry
+from iou_cli.geometry.keypoints import Keypoints
 from iou_cli.geometry.masks import RunMasks
 from iou_cli.geometry.pairs import Groups, Pairs
 from iou_cli.measure import fingerprints
 from iou_cli.measure.matching import Members
+from iou_cli.metrics.ap.federated import is_federated, judged_classes, within_the_cap
 from iou_cli.metrics.ap.options import ApOptions
+from iou_cli.metrics.ap.protocols import LVIS_CAP
 
 _CROWDED = 2**22  # pairs of a detection and a truth in one image
 
@@ -73,18 +79,12 @@ class ApInputs:
         ]
         counts = [~each.objects.placeholders & (own >= 0) for each, own in zip(sources, image, strict=True)]
         notes = require_one_grid(sources, options.same_grid)
-        if options.type == "mask":
+        by_outline = compares_outlines(options.type, sources, upright_option("iou", options.inclusive))
+        self.type = "rotated" if by_outline else options.type or "box"
+        if self.type == "mask":
             counts = [own & has_an_area(each.objects) for each, own in zip(sources, counts, strict=True)]
-            steps = [partial(with_masks, each, self.images.sizes(n)) for n, each in enumerate(sources)]
-            sources = list(Executor.of(options).both(*steps))
-            stored_truth: Geometry = sources[0].objects.masks or RunMasks.join([])
-        else:
-            sources = [as_boxes(each, partial(self.images.sizes, n)) for n, each in enumerate(sources)]
-            stored_truth = sources[
-                0
-            ].objects.box_shapes  # before scaling, which may use sizes that the predictions supply
-            sources, of_units = to_common_units(sources, self.images.sizes, options.counts_last_pixel)
-            notes += of_units + layout_warning(sources, image)
+        sources, stored_truth, of_shapes = self._with_shapes(sources, image, options)
+        notes += of_shapes
         sources[1] = renumbered(sources[0], sources[1], image, names, options.numbering)
         labels = join_labels(sources[0], sources[1], options.class_agnostic)
         self.labels, self.labels_joined_by, self.images_joined_by = labels.labels, labels.by, join.by
@@ -93,9 +93,22 @@ class ApInputs:
         self.has_sizes = not any(each.reading.in_fractions for each in sources)
         true, found = (each.objects for each in sources)
         self.edge_names, self.is_3d = true.edge_names, true.depths is not None
-        self.truth = _side(true, counts[0] & self._is_scored(true), image[0], labels.truth, is_truth=True)
-        is_detection = counts[1] & self._is_scored(found) & ~found.flags(found.regions)
-        self.found = _side(found, is_detection, image[1], labels.found, is_truth=False)
+        self.frequencies = np.array(
+            [sources[0].reading.frequencies.get(each.id or 0, "") for each in self.labels], object
+        )
+        is_truth = counts[0] & self._is_scored(true)
+        is_detection, excused = counts[1] & self._is_scored(found) & ~found.flags(found.regions), None
+        if options.protocol == "lvis":
+            is_counted, excused = self._under_lvis(sources, image, labels, options.max_detections, notes)
+            is_detection &= is_counted
+        elif is_federated(sources[0]):
+            notes.append(
+                f"{sources[0].reading.name} is LVIS truth, in which each image is annotated for some classes only, so "
+                "detections of the others count as errors here. Give --protocol lvis."
+            )
+        unmarked = true.compared.is_unmarked if isinstance(true.compared, Keypoints) else None
+        self.truth = _side(true, is_truth, Members(image[0], labels.truth, _sizes(true, True), unmarked))
+        self.found = _side(found, is_detection, Members(image[1], labels.found, _sizes(found, False), excused))
         self._stored_truth = stored_truth[self.truth.rows]
         self.regions, self.difficult = (true.flags(each)[self.truth.rows] for each in (true.regions, true.difficult))
         self.crowd = true.flags(true.crowd)[self.truth.rows] | self.regions
@@ -111,6 +124,55 @@ class ApInputs:
             *labels.warnings,
             *notes,
         ]
+
+    def _with_shapes(
+        self, sources: list[Source], image: list[Array], options: ApOptions
+    ) -> tuple[list[Source], Geometry, list[str]]:
+        """The sources with what is compared, the truth's shapes as they are stored, and warnings.
+
+        Scaling may use sizes that the predictions supply, so the truth's fingerprint is of its shapes before that.
+        """
+        if self.type == "mask":
+            steps = [partial(with_masks, each, self.images.sizes(n)) for n, each in enumerate(sources)]
+            sources = list(Executor.of(options).both(*steps))
+            return sources, sources[0].objects.masks or RunMasks.join([]), []
+        boxed = with_boxes if self.type == "rotated" else as_boxes
+        stored = [boxed(each, partial(self.images.sizes, n)) for n, each in enumerate(sources)]
+        sources, warnings = to_common_units(stored, self.images.sizes, options.counts_last_pixel and self.type == "box")
+        if self.type == "box":
+            return sources, stored[0].objects.box_shapes, warnings + layout_warning(sources, image)
+        if self.type == "keypoints" and any(each.reading.in_fractions for each in sources):
+            raise InputError(
+                "OKS needs pixels, and the keypoints are normalised. Give --images DIR or --image-size WxH."
+            )
+
+        def shaped(both: list[Source]) -> list[Source]:
+            return list(map(with_outlines, both)) if self.type == "rotated" else with_poses(both, options.sigmas)
+
+        sources = shaped(sources)
+        as_stored = sources[0] if sources[0].objects.scale is None else shaped(stored)[0]
+        return sources, as_stored.objects.shapes, warnings + angle_warning(sources, image)
+
+    def _under_lvis(
+        self, sources: list[Source], image: list[Array], labels: LabelJoin, cap: int | None, warnings: list[str]
+    ) -> tuple[Array, Array]:
+        """Which detections count, and which of them are never false."""
+        if not is_federated(sources[0]):
+            raise InputError(
+                f"{sources[0].reading.path} has no neg_category_ids, which --protocol lvis needs. Use coco."
+            )
+        found = sources[1].objects
+        is_kept = within_the_cap(image[1], found.scores, cap)
+        if not is_kept.all():
+            warnings.append(
+                f"{counted(int((~is_kept).sum()), 'detection')} past the cap of {cap or LVIS_CAP} an image: not "
+                "scored. "
+                "--max-detections raises it."
+            )
+        is_checked, is_partial = judged_classes(
+            self.images.infos, self.labels, (image[0], labels.truth), (image[1], labels.found)
+        )
+        return is_kept & is_checked & (_sizes(found, False) > 0), is_partial  # lvis-api drops a box without area
 
     def _is_scored(self, objects: Objects) -> Array | bool:
         unscored = [n for n, label in enumerate(objects.labels) if label.name in self.unscored_classes]
@@ -158,15 +220,19 @@ class ApInputs:
         return fingerprints.of_objects(members.image, len(self.images.infos), columns)
 
 
-def _side(objects: Objects, wanted: Array, image: Array, label: Array, is_truth: bool) -> ScoredSide:
-    shapes = objects.shapes
+def _sizes(objects: Objects, is_truth: bool) -> Array:
     # pycocotools sizes a detection by its box wherever the results have one, even when it scores masks.
-    size = shapes.areas if is_truth else objects.boxes.areas
+    size = objects.shapes.areas if is_truth or objects.compared is not None else objects.boxes.areas
     if objects.mask_areas is not None:
         size = objects.mask_areas
     if is_truth and objects.stated_areas is not None:
         size = np.where(np.isnan(objects.stated_areas), size, objects.stated_areas)
+    return size
+
+
+def _side(objects: Objects, wanted: Array, members: Members) -> ScoredSide:
     rows = np.flatnonzero(wanted)
     if len(rows) == len(objects):  # no copies where every row counts
-        return ScoredSide(rows, Members(image, label, size), shapes, objects.edges)
-    return ScoredSide(rows, Members(image[rows], label[rows], size[rows]), shapes[rows], objects.edges[rows])
+        return ScoredSide(rows, members, objects.shapes, objects.edges)
+    kept: list[Any] = [None if column is None else column[rows] for column in vars(members).values()]
+    return ScoredSide(rows, Members(*kept), objects.shapes[rows], objects.edges[rows])

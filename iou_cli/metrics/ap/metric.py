@@ -31,14 +31,24 @@ class Ap(Metric):
     figures = (
         *(Figure(key, key.upper()) for key in ("ap", "ap50", "ap75")),
         *(Figure(f"ap_{size}", f"AP {size}") for size in _SIZES),
-        *(Figure(key, key.upper()) for key in ("ar1", "ar10", "ar100")),
+        *(Figure(f"ap_{name}", f"AP {name}") for name in ("rare", "common", "frequent")),
+        *(Figure(key, key.upper()) for key in ("ar1", "ar10", "ar100", "ar300", "ar", "ar50", "ar75")),
         *(Figure(f"ar_{size}", f"AR {size}") for size in _SIZES),
     )
     class_figure = Figure("ap", "AP")
     image_figure = Figure("f1", "F1")
     truth_count = "truths"
     class_identity = "name"
-    defining_settings = ("protocol", "type", "iou", "max_detections", "inclusive", "class_agnostic", "unknown_images")
+    defining_settings = (
+        "protocol",
+        "type",
+        "iou",
+        "max_detections",
+        "inclusive",
+        "class_agnostic",
+        "unknown_images",
+        "sigmas",
+    )
 
     def why_no_statistics(self, document: Mapping[str, Any]) -> str | None:
         return None if document.get("matches") else "Run `iou ap` with --save-matches to get one."

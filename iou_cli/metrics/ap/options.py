@@ -9,7 +9,7 @@ from iou_cli.options.declare import PathLike, argument, option
 from iou_cli.options.reading import BoxOptions, ObjectOptions
 from iou_cli.options.scoring import ScoreOptions
 
-ProtocolName: TypeAlias = Literal["coco", "voc", "voc07"]
+ProtocolName: TypeAlias = Literal["coco", "voc", "voc07", "dota", "lvis"]
 
 
 class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
@@ -20,16 +20,25 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
     )
     pred: PathLike = argument("PRED", "The same kinds, in any mix; - for standard input.")
     protocol: ProtocolName = option(
-        "coco", "coco (the default), voc (all points) or voc07 (11 points).", "NAME", is_setting=True
+        "coco", "coco (the default), voc (all points), voc07 (11 points), dota or lvis.", "NAME", is_setting=True
     )
-    type: Literal["box", "mask"] = option(
-        "box", "What is compared: box (the default) or mask.", "KIND", is_setting=True
+    type: Literal["box", "rotated", "mask", "keypoints"] | None = option(
+        None,
+        "What is compared: box, rotated, mask or keypoints. Default: rotated where a side has angles, else box.",
+        "KIND",
+        is_setting=True,
+    )
+    sigmas: str | Iterable[float] | None = option(
+        None, "For keypoints, the sigma of each, or one for all. Default: COCO's 17.", "LIST"
     )
     iou: float | str | Iterable[float | str] = option(
         (), "The thresholds: 0.5, 0.5,0.75 or 0.5:0.95. Default: the protocol's.", "T", repeats=True
     )
     max_detections: int | None = option(
-        None, "The most detections of one class in one image. Default: 100 for coco, no limit for VOC.", "N", least=1
+        None,
+        "The most detections of a class in an image (100 for coco, 20 poses), or for lvis of an image (300).",
+        "N",
+        least=1,
     )
     min_score: float | None = option(
         None, "The score at which TP, FP, FN and errors are counted. AP ignores it.", "S", is_setting=True
@@ -48,13 +57,21 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
 
     def check(self) -> None:
         require_choice("--pred-ids", self.numbering or "0-based", ("0-based", "1-based", "coco91"))
+        if self.sigmas is not None and self.type != "keypoints":
+            raise InputError("--sigmas is for poses. Add --type keypoints.")
+        if self.type == "keypoints" and self.protocol != "coco":
+            raise InputError("--type keypoints follows COCO's rules. Leave out --protocol.")
+        if self.protocol == "lvis" and self.class_agnostic:
+            raise InputError("--protocol lvis needs the classes. Leave out --class-agnostic.")
         if self.min_score is not None and not math.isfinite(self.min_score):
             raise InputError("--min-score must be a finite number.")
 
     @property
     def counts_last_pixel(self) -> bool:
         """Whether a box's second corner is its last pixel."""
-        return self.type == "box" and (self.protocol != "coco" if self.inclusive is None else self.inclusive)
+        return self.type in (None, "box") and (
+            self.protocol in ("voc", "voc07") if self.inclusive is None else self.inclusive
+        )
 
     @property
     def numbering(self) -> str | None:

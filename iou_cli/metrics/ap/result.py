@@ -76,6 +76,14 @@ class ApResult(ScoredResult):
     ar_small: float | None = None
     ar_medium: float | None = None
     ar_large: float | None = None
+    ap_rare: float | None = None
+    ap_common: float | None = None
+    ap_frequent: float | None = None
+    ar300: float | None = None
+    ar: float | None = None
+    ar50: float | None = None
+    ar75: float | None = None
+    figure_keys: list[str]  # those that its protocol has
     ap_reason: str | None
     operating_point: OperatingPoint
     classes: Sequence[ClassAp]
@@ -85,7 +93,7 @@ class ApResult(ScoredResult):
     details: Details
 
     def figures(self) -> dict[str, float | None]:
-        return super().figures() if self.settings["protocol"] == "coco" else {"ap": self.ap}
+        return self._attributes(*self.figure_keys)
 
     def describe_scores(self, detail: Detail) -> Document:
         from iou_cli.metrics.ap.summary import describe_ap

@@ -1,7 +1,5 @@
 """AP and recall under a protocol, and the tallies at the operating point."""
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,29 +7,18 @@ import numpy as np
 from iou_cli.arrays import Array, defined_mean, optional, ratio
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.curves import RECALL_POINTS, Curves, Ranking
-from iou_cli.measure.matching import COCO_CAPS, SIZE_RANGES, Matcher, Members
+from iou_cli.measure.matching import SIZE_RANGES, Matcher, Members
 from iou_cli.measure.operating_point import Verdicts
 from iou_cli.metrics.ap.metric import SavedMatches
+from iou_cli.metrics.ap.protocols import FREQUENCIES, Protocol
 from iou_cli.metrics.ap.result import Errors, Tally
 
 
-@dataclass(frozen=True)
-class Protocol:
-    name: str
-    thresholds: tuple[float, ...]
-    cap: float  # detections an image and class
-
-    def position_of(self, threshold: float) -> int | None:
-        return next((n for n, each in enumerate(self.thresholds) if math.isclose(each, threshold)), None)
-
-    @property
-    def operating_position(self) -> int:
-        """0.5 if that is a threshold, and otherwise the lowest."""
-        return self.position_of(0.5) or 0
-
-
 class AveragePrecision:
-    def __init__(self, matcher: Matcher, truth: Members, found: Members, protocol: Protocol, has_sizes: bool) -> None:
+    def __init__(
+        self, matcher: Matcher, truth: Members, found: Members, protocol: Protocol, has_sizes: bool, frequencies: Array
+    ) -> None:
+        """`frequencies` has LVIS's letter for each class."""
         self._matcher, self._truth, self._found, self._protocol = matcher, truth, found, protocol
         self._weights = (matcher.ranks.in_group < protocol.cap).astype(np.int64)
         self._ranking = matcher.ranking(protocol.thresholds, matcher.optional)
@@ -40,22 +27,27 @@ class AveragePrecision:
         sampled = curves.sampled(RECALL_POINTS["coco"], self._weights, truths)
         self.precision_curves = sampled[protocol.operating_position]
         figures = {"ap": self._by_class}
-        if protocol.name == "coco":
-            figures |= {"ap50": self._at(0.5), "ap75": self._at(0.75)}
-            figures |= {f"ar{cap}": curves.recall(matcher.ranks.in_group < cap, truths) for cap in COCO_CAPS}
-            for name in SIZE_RANGES if has_sizes else ():
+        if protocol.matches_as_coco:
+            figures |= {
+                key: curves.recall(matcher.ranks.in_group < cap, truths) for key, cap in protocol.recall_caps.items()
+            }
+            for key in figures.keys() & {"ap", "ar"}:
+                figures |= {f"{key}50": self._at(0.5, figures[key]), f"{key}75": self._at(0.75, figures[key])}
+            for name in protocol.sizes if has_sizes else ():
                 figures |= self._of_size(name)
+        if protocol.name == "lvis":
+            figures |= {f"ap_{name}": self._by_class[:, frequencies == letter] for letter, name in FREQUENCIES.items()}
         self.figures = {name: optional(defined_mean(values)) for name, values in figures.items()}
 
     def class_figures(self) -> list[dict[str, float | None]]:
-        columns = defined_mean(self._by_class, axis=0), self._at(0.5), self._at(0.75)
+        columns = defined_mean(self._by_class, axis=0), self._at(0.5, self._by_class), self._at(0.75, self._by_class)
         return [
             dict(zip(("ap", "ap50", "ap75"), map(optional, row), strict=True)) for row in zip(*columns, strict=True)
         ]
 
-    def _at(self, threshold: float) -> Array:
+    def _at(self, threshold: float, values: Array) -> Array:
         position = self._protocol.position_of(threshold)
-        return np.full(self._by_class.shape[1], np.nan) if position is None else self._by_class[position]
+        return np.full(values.shape[1], np.nan) if position is None else values[position]
 
     def _count(self, ignored: Array) -> Array:
         return np.bincount(self._truth.label[~ignored], minlength=len(self._matcher.ranks.class_bounds) - 1)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from iou_cli.errors import counted, listed
+from iou_cli.metrics.ap.protocols import TITLES
 from iou_cli.metrics.ap.result import ApResult, Errors
 from iou_cli.render.document import (
     Block,
@@ -29,19 +30,21 @@ ERROR_NAMES = {
     "background": ("background", "on no object"),
     "missed": ("missed", "an object with no detection near it"),
 }
-_PROTOCOLS = {"coco": "COCO", "voc": "Pascal VOC, all points", "voc07": "Pascal VOC, 11 points"}
+_KINDS = {"box": "AP", "rotated": "Rotated AP", "mask": "Mask AP", "keypoints": "Keypoint AP"}
 
 
 def describe_ap(result: ApResult, detail: Detail) -> Document:
-    kind = "Mask AP" if result.settings["type"] == "mask" else "AP"
+    kind = _KINDS[result.settings["type"]]
     classes = counted(sum(each.truths > 0 for each in result.classes), "class")
     headline = f"{kind} {score(result.ap)} over {classes} and {counted(len(result.images), 'image')}"
     lead, sections, values = [Line(_conventions(result), "note")], [], result.figures()
     if result.ap_reason:
         lead.append(Line(result.ap_reason))
     elif len(values) > 1:
-        entries = [(each.title, score(values[each.key])) for each in result.metric.figures]
-        sections.append(Section("figures", "", [Figures(entries, across=6)]))
+        entries = [(each.title, score(values[each.key])) for each in result.metric.figures if each.key in values]
+        sections.append(
+            Section("figures", "", [Figures(entries, across=5 if len(entries) == 10 else (len(entries) + 1) // 2)])
+        )
     sections += [_classes_section(result, detail), _operating_section(result), _errors_section(result)]
     if detail.with_pictures:
         from iou_cli.metrics.ap.pictures import picture_sections
@@ -61,10 +64,11 @@ def _conventions(result: ApResult) -> str:
         at = f"{thresholds[0]:g} to {thresholds[-1]:g} ({len(thresholds)} thresholds)"
     pixels = "; inclusive pixels" if settings["inclusive"] else ""
     pixels += "; in 3-D, so there are no figures by size" if settings.get("dimensions") else ""
+    measure = "OKS" if settings["type"] == "keypoints" else "IoU above" if settings["protocol"] == "dota" else "IoU"
     truth, pred = map(_how_read, settings["inputs"])
     labels = "one class" if settings["labels_joined_by"] == "none" else f"labels by {settings['labels_joined_by']}"
     text = (
-        f"Protocol: {_PROTOCOLS[settings['protocol']]}; IoU {at}{pixels}. Truth: {truth}. Predictions: {pred}. "
+        f"Protocol: {TITLES[settings['protocol']]}; {measure} {at}{pixels}. Truth: {truth}. Predictions: {pred}. "
         f"Images joined by {settings['images_joined_by']}, {labels}."
     )
     for role, source in zip(("Truth", "Predictions"), settings["inputs"], strict=True):
@@ -77,7 +81,8 @@ def _conventions(result: ApResult) -> str:
 def _how_read(source: Mapping[str, Any]) -> str:
     layout = f" as {source['box_format']}" if source["bare"] else ""
     names = f", named by {source['fields']['names']}" if "names" in source["fields"] else ""
-    return source["format"] + layout + names
+    angle = f", angles as {source['angle']}" if "angle" in source else ""
+    return source["format"] + layout + angle + names
 
 
 def describe_errors(errors: Errors) -> str:
