@@ -33,7 +33,7 @@ fuzz: $(VENV)/installed-fuzz
 	$(VENV)/bin/python tests/fuzz_kernels.py $(FUZZ_ROUNDS) $(FUZZ_SEED)
 
 bench: $(VENV)/installed .venv-peers/installed
-	$(VENV)/bin/python -m compileall -q iou_cli  # as an install by pip does
+	$(VENV)/bin/python -m compileall -qq -j 0 iou_cli $(VENV)/lib || true  # as a plain install by pip does
 	$(VENV)/bin/python benchmarks/run.py --peers .venv-peers $(ONLY)
 
 clean:

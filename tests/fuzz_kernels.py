@@ -165,7 +165,7 @@ def runs_and_counts(png):
 
 
 def scanned_records(text):
-    kinds = {"id": "whole", "name": "cell", "bbox": "box", "score": "number", "extra": "skip", "kept": "raw"}
+    kinds = {"id": "whole", "name": "cell", "bbox": 4, "score": "number", "extra": "skip", "kept": "raw"}
     if not text.isascii() or not (columns := kernels.scan_records(text, kinds)):
         return None
     cells = [[str(values[code]) for code in codes] for values, codes in columns[:2]]

@@ -25,6 +25,8 @@ def make_stand_ins():
     shutil.copytree(SAMPLE, "sample_data")
     for source, copy in (("truth", "truth"), ("pred", "preds"), ("instances", "masks"), ("photos", "photos")):
         shutil.copytree(SAMPLE / source, copy)
+    write("labelTxt/a.txt", "gsd:0.1\n37 24 69 48 63 56 31 32 ship 0\n")
+    write("Task1_results/Task1_ship.txt", "a 0.9 37 24 69 48 63 56 31 33\n")
     shutil.copytree(SAMPLE / "pred_instances", "predicted")
     for name in ("panoptic_val", "panoptic_pred"):
         save_mask(f"{name}/a.png", [[[1, 2, 0]]])

@@ -131,6 +131,7 @@ def keys_in(value):
         "overlaps truth.json results.json --match greedy",
         "overlaps truth.json results.json --min-iou 0.5",
         "nms detections.csv",
+        "fuse detections.csv",
         "miou truth preds --boundary --interval --baseline main.json",
         "ap truth.json results.json --save-matches",
         "dice labelsTs nnunet_out --surface --interval",

@@ -1,7 +1,6 @@
 """Angles and rotated boxes. An angle is in degrees, from the x axis toward the y axis: clockwise on a screen."""
 
 import math
-from functools import reduce
 
 import numpy as np
 
@@ -25,8 +24,9 @@ def quads_of(corners: Array, degrees: Array | None = None) -> Array:
 
 
 def hulls_of(quads: Array) -> Array:
-    corners = np.moveaxis(quads, 1, 0)
-    return np.hstack([reduce(np.minimum, corners), reduce(np.maximum, corners)])
+    """The upright box around each row of (N, points, 2)."""
+    points = np.ascontiguousarray(quads.transpose(1, 2, 0))
+    return np.vstack([points.min(axis=0), points.max(axis=0)]).T.copy()
 
 
 def smallest_rotated_boxes(masks: RunMasks) -> Array:

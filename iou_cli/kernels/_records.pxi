@@ -14,11 +14,11 @@ cdef enum:
     DEEPEST = 16
 
 cdef enum Kind:
-    WHOLE, NUMBER, BOX, CELL, RAW, SKIP
+    WHOLE, NUMBER, LIST, CELL, RAW, SKIP
 
 # For each kind, its code, and the type and count of the numbers that are kept. A text is kept as its start and end.
 KINDS = {
-    "whole": (WHOLE, np.int64, 1), "number": (NUMBER, np.float64, 1), "box": (BOX, np.float64, 4),
+    "whole": (WHOLE, np.int64, 1), "number": (NUMBER, np.float64, 1),
     "cell": (CELL, np.int64, 2), "raw": (RAW, np.int64, 2), "skip": (SKIP, np.int64, 1),
 }
 
@@ -26,6 +26,7 @@ ctypedef struct Column:
     Kind kind
     Text key
     Py_ssize_t key_length
+    Py_ssize_t width
     void* values
 
 
@@ -71,14 +72,14 @@ cdef Text any_value(Text at, int depth) noexcept nogil:
 cdef inline Text field(Text start, Text at, Column* column, Py_ssize_t row) noexcept nogil:
     cdef int64_t* span
     cdef int64_t* above
-    cdef int corner
+    cdef Py_ssize_t n
     if column.kind == WHOLE:
         return whole_number(at, <int64_t*>column.values + row)
     if column.kind == NUMBER:
         return number(at, <double*>column.values + row)
-    if column.kind == BOX:
-        for corner in range(4):
-            at = number(comma(at) if corner else literal(at, b"["), <double*>column.values + 4 * row + corner)
+    if column.kind == LIST:
+        for n in range(column.width):
+            at = number(comma(at) if n else literal(at, b"["), <double*>column.values + column.width * row + n)
         return literal(at, b"]")
     cdef Text begin = blanks(at)
     at = any_value(begin, 0)
@@ -101,10 +102,11 @@ def scan_records(bytes data, dict kinds):
         return None
     keys = [msgspec.json.encode(key) for key in kinds]
     # Pages that are never written cost no memory, so the arrays can be as long as the text allows.
-    cdef Py_ssize_t room = len(data) // sum([len(key) + 3 for key in keys]) + 1
-    arrays = [np.empty((room, KINDS[kind][2]), KINDS[kind][1]) for kind in kinds.values()]
-    for n, kind in enumerate(kinds.values()):
-        columns[n] = Column(KINDS[kind][0], keys[n], len(keys[n]), <void*><size_t>arrays[n].ctypes.data)
+    codes, types, sizes = zip(*[KINDS.get(kind, (LIST, np.float64, kind)) for kind in kinds.values()])
+    cdef Py_ssize_t room = len(data) // sum([len(key) + 1 + size for key, size in zip(keys, sizes)]) + 1
+    arrays = [np.empty((room, size), own) for own, size in zip(types, sizes)]
+    for n in range(width):
+        columns[n] = Column(codes[n], keys[n], len(keys[n]), sizes[n], <void*><size_t>arrays[n].ctypes.data)
     with nogil:
         while at and count < room and (not count or comma(at)):
             at = comma(at) if count else literal(at, b"[")
@@ -134,4 +136,4 @@ def _finished(kind, array, text):
         return msgspec.json.decode(b"[" + cells + b"]"), np.cumsum(is_new) - 1
     if kind == "raw":
         return [msgspec.Raw(text[begin:end]) for begin, end in array.tolist()]
-    return None if kind == "skip" else array if kind == "box" else array[:, 0]
+    return None if kind == "skip" else array[:, 0] if kind == "number" else array

@@ -1,7 +1,7 @@
 """`iou fuse`: one box for each group of overlapping ones, from several models or tiles."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -26,9 +26,11 @@ from iou_cli.geometry.layouts import LAYOUTS
 from iou_cli.measure.fusion import fuse_boxes
 from iou_cli.options.declare import PathLike, as_list
 from iou_cli.options.operations import METRIC_TITLES, FuseOptions
-from iou_cli.render.csv_text import csv_bytes, csv_cell
+from iou_cli.render.csv_text import table_of_numbers
 from iou_cli.render.document import Column, Detail, Document, Line, Section, Table, cut_short, text_column
 from iou_cli.render.result import SHARED_FORMS, Result
+
+_KEYS = ("image", "label", *LAYOUTS["xyxy"], "score", "members")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,17 +41,21 @@ class FuseResult(Result):
     members: Array
     in_fractions: bool
 
-    def _columns(
-        self, rows: slice = slice(None), as_text: Callable[[Any], Any] = lambda name: name
-    ) -> dict[str, list[Any]]:
+    @property
+    def _names(self) -> list[tuple[Sequence[str | None], Array]]:
         objects = self.objects
-        images = np.array([as_text(each) for each in display_names(objects.images)], object)
-        labels = np.array([as_text(each.shown) for each in objects.labels] or [None], object)
-        names = {"image": images[objects.image[rows]].tolist(), "label": labels[objects.label[rows]].tolist()}
-        numbers = [*objects.corners[rows].T, cast(Array, objects.scores)[rows], self.members[rows]]
-        return names | {
-            key: each.tolist() for key, each in zip((*LAYOUTS["xyxy"], "score", "members"), numbers, strict=True)
-        }
+        return [
+            (display_names(objects.images), objects.image),
+            ([each.shown for each in objects.labels] or [None], objects.label),
+        ]
+
+    @property
+    def _numbers(self) -> list[Array]:
+        return [*self.objects.corners.T, cast(Array, self.objects.scores), self.members]
+
+    def _columns(self, rows: slice = slice(None)) -> dict[str, list[Any]]:
+        columns = [*(np.array(names, object)[codes] for names, codes in self._names), *self._numbers]
+        return {key: each[rows].tolist() for key, each in zip(_KEYS, columns, strict=True)}
 
     @property
     def boxes(self) -> list[dict[str, Any]]:
@@ -61,8 +67,7 @@ class FuseResult(Result):
 
     def export(self, form: str, detail: Detail) -> Content:
         if form == "csv":
-            columns = self._columns(as_text=csv_cell)
-            return csv_bytes(list(columns), zip(*columns.values(), strict=True))
+            return table_of_numbers(_KEYS, self._names, self._numbers)
         if form in SHARED_FORMS:
             return super().export(form, detail)
         objects = replace(self.objects, labels=self.objects.labels or [Label(None, "object")])

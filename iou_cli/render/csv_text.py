@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from iou_cli.arrays import Array
 from iou_cli.files.csv import spreadsheet_safe
 
 
@@ -45,3 +46,18 @@ def flattened(row: dict[str, Any]) -> dict[str, Any]:
         elif not isinstance(value, list):
             flat[key] = value
     return flat
+
+
+def table_of_numbers(
+    header: Sequence[str], names: Sequence[tuple[Sequence[Any], Array]], numbers: Sequence[Array]
+) -> bytes:
+    """Columns of repeating `names`, each a list and every row's position in it, and then columns of finite `numbers`.
+
+    It is several times quicker than `csv_bytes`, because JSON's encoder writes the numbers.
+    """
+    columns = []
+    for texts, codes in names:
+        cells = [csv_bytes([text, ""], [])[:-2] for text in texts]
+        columns.append(list(map(cells.__getitem__, codes.tolist())))
+    columns += [msgspec.json.encode(each.tolist())[1:-1].split(b",")[: len(each)] for each in numbers]
+    return csv_bytes(header, []) + b"\n".join([*map(b",".join, zip(*columns, strict=True)), b""])

@@ -28,9 +28,9 @@ def test_weighted_fusion_by_hand(iou, both_kernels):
 
 
 def test_the_union_of_tiles(iou):
-    tiles = write("a.csv", HEADER + "i,a,0,0,10,5,0.5\ni,a,4,0,30,5,0.7\ni,a,23,0,34,6,0.6\ni,a,50,0,60,5,0.1\n")
+    tiles = write("a.csv", HEADER + "i,a,0,0,10,5,0.5\ni,a,4,0,30,5,0.7\ni,a,23,0,33,6,0.6\ni,a,50,0,60,5,0.1\n")
     result = iou.json("fuse", tiles, "--method", "union", "--metric", "ios", "--score", "max")
-    assert [row[2:] for row in table(result)] == [[0, 0, 34, 6, 0.7, 3], [50, 0, 60, 5, 0.1, 1]]
+    assert [row[2:] for row in table(result)] == [[0, 0, 33, 6, 0.7, 3], [50, 0, 60, 5, 0.1, 1]]
 
 
 def test_both_kernels_give_the_same_bits(iou, use_kernels):

@@ -65,7 +65,7 @@ def test_cvat_is_written_back_and_exports_keep_the_corners(iou):
     boxes += '<box label="a" xtl="40" ytl="35" xbr="60" ybr="45" rotation="30" score="0.8"/>'
     path = write("a.xml", f'<annotations><image name="a.jpg" width="99" height="99">{boxes}</image></annotations>')
     iou.ok("nms", path, "-t", 0.4, "--method", "soft-linear", "-o", "soft.xml")
-    assert 'rotation="30" score="0.4' in Path("soft.xml").read_text()
+    assert [box["score"] for box in iou.json("nms", "soft.xml", "-t", 1)["boxes"]] == pytest.approx([0.9, 0.4])
     iou.ok("nms", path, "-t", 0.4, "-o", "kept.xml", "-o", "kept.csv", "-o", "kept.json")
     for name in ("kept.xml", "kept.csv", "kept.json"):
         assert iou.json("overlaps", name, path)["images"][0]["matrix"] == [pytest.approx([1, 0.5])]

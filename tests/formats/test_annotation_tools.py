@@ -176,7 +176,7 @@ def corners(iou, source, *flags):
 def test_rotations_turn_about_each_tools_own_pivot(iou):
     turned_box = write("c.xml", cvat('<box label="cat" xtl="20" ytl="20" xbr="60" ybr="30" rotation="90"/>'))
     assert corners(iou, turned_box) == [[35, 5, 45, 45]]
-    assert "upright hull" in iou.warnings("inspect", turned_box)
+    assert iou.json("inspect", turned_box)["shapes"] == {"rotated": 1}
     assert corners(iou, write("s.json", label_studio(STUDIO_BOX | {"rotation": 90}))) == [[0, 10, 10, 30]]
     oval = write("e.xml", cvat('<ellipse label="cat" cx="50" cy="25" rx="20" ry="10" rotation="90"/>'))
     assert corners(iou, oval) == [[40, 5, 60, 45]]

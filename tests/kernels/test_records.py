@@ -8,7 +8,7 @@ from iou_cli import kernels
 
 RECORD = '{"image_id": 1, "category_id": 2, "bbox": [%s, 1, 2, 3], "score": 0.5}'
 
-KINDS = {"image_id": "whole", "category_id": "whole", "bbox": "box", "score": "number"}
+KINDS = {"image_id": "whole", "category_id": "whole", "bbox": 4, "score": "number"}
 
 pytestmark = pytest.mark.usefixtures("both_kernels")
 
@@ -32,7 +32,7 @@ def test_any_spacing_order_and_extra_keys(style):
         for n in range(9)
     ]
     text = json.dumps(records, **style)
-    kinds = {"name": "cell", "id": "whole", "bbox": "box", "score": "number", "extra": "skip", "kept": "raw"}
+    kinds = {"name": "cell", "id": "whole", "bbox": 4, "score": "number", "extra": "skip", "kept": "raw"}
     keys = list(json.loads(text)[0])
     columns = dict(zip(keys, kernels.scan_records(text.encode(), {key: kinds[key] for key in keys}), strict=True))
     for key in ("name", "id"):

@@ -92,7 +92,9 @@ class TableBuilder:
                 ) from None
         if "segmentation" in parts:
             self._segmentations += columns[parts["segmentation"]]
-        if "keypoints" in parts:
+        if "keypoints" in parts and isinstance(points := columns[parts["keypoints"]], np.ndarray):
+            self._blocks["keypoints"].append(points.reshape(count, -1, 3))
+        elif "keypoints" in parts:
             self._keypoints += columns[parts["keypoints"]]
         for column in self.fields.doubtful:
             if len(self._doubtful_values[column]) < 2:
@@ -143,8 +145,10 @@ class TableBuilder:
         if numbers is None or not self.has_boxes:
             numbers = np.zeros((self.rows, 4))
         stated_layout = fields.layout or ("xywh" if fields.is_coco and not fields.coordinates else None)
-        keypoints: Any = self._keypoints or None
-        if keypoints and not self.has_boxes and not self._segmentations:  # as in pycocotools, their extent is the box
+        keypoints: Any = self._keypoints or self._column("keypoints")
+        if (
+            keypoints is not None and not self.has_boxes and not self._segmentations
+        ):  # as in pycocotools, their extent is the box
             keypoints, stated_layout, self.has_boxes = decode_keypoints(keypoints, locate), "xyxy", True
             numbers = hulls_of(keypoints[..., :2])
         layout, angles, quads = stated_layout or upright_part(self.rules.box_format), self._column("angle"), None

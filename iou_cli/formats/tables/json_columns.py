@@ -25,7 +25,12 @@ def scan_columns(file: InputFile) -> tuple[Fields, dict[int, Any], int] | None:
             kinds[key] = "number"
         elif at in fields.watched:
             plain_kind = "whole" if type(value) is int and value >= 0 else "cell"
-            kinds[key] = {"bbox": "box", "segmentation": "raw", "keypoints": "raw"}.get(parts.get(at, ""), plain_kind)
+            count = len(value) if isinstance(value, list) else 0
+            lists = {
+                "bbox": 5 if count == 5 and fields.is_coco else 4,
+                "keypoints": count if count and count % 3 == 0 else "raw",
+            }
+            kinds[key] = {"segmentation": "raw", **lists}.get(parts.get(at, ""), plain_kind)
         else:
             kinds[key] = "skip"
     scanned = kernels.scan_records(file.utf8, kinds)

@@ -30,22 +30,26 @@ class SurfaceScores(NamedTuple):
 
 def measure_surfaces(job: SurfaceJob) -> list[SurfaceScores]:
     truth, pred = _without_ignored(job.pair)
-    scored = [position for each in job.structures for position in each.positions]
-    # The lowest value outside every structure is nearly always the background.
-    surfaces = [
-        Surfaces(each.pixels, min(_values_of(each, scored, False).tolist(), default=None)) for each in (truth, pred)
-    ]
+    true_surfaces, found_surfaces, shape = _surfaces(truth, job), _surfaces(pred, job), truth.pixels.shape
+    del pred  # which is half of the memory
     scores = []
-    for structure in job.structures:
-        true_values, found_values = (_values_of(each, structure.positions) for each in (truth, pred))
-        true, found = surfaces[0].of(true_values), surfaces[1].of(found_values)
-        distances = SurfaceDistances.between(true, found, truth.pixels.shape, job.steps)
+    for structure, true, found in zip(job.structures, true_surfaces, found_surfaces, strict=True):
+        distances = SurfaceDistances.between(true, found, shape, job.steps)
         has_island = not distances.is_one_side_empty and has_a_detached_part(distances.from_pred, job.steps)
         if has_island:  # unless it is a hole, deep inside the truth
-            has_island = truth.pixels.flat[found[distances.from_pred.argmax()]] not in true_values
+            has_island = truth.pixels.flat[found[distances.from_pred.argmax()]] not in _values_of(
+                truth, structure.positions
+            )
         hd95 = distances.hd95_pooled if job.is_pooled else distances.hd95
         scores.append(SurfaceScores(distances.hd, hd95, distances.assd, distances.nsd(structure.tolerance), has_island))
     return scores
+
+
+def _surfaces(image: StoredImage, job: SurfaceJob) -> list[Array]:
+    scored = [position for each in job.structures for position in each.positions]
+    # The lowest value outside every structure is nearly always the background.
+    surfaces = Surfaces(image.pixels, min(_values_of(image, scored, False).tolist(), default=None))
+    return [surfaces.of(_values_of(image, each.positions)) for each in job.structures]
 
 
 def _values_of(image: StoredImage, positions: Sequence[int], are_wanted: bool = True) -> Array:
