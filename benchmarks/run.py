@@ -306,6 +306,29 @@ def bench_compare(peers):
         under(f"`iou compare`, {work}", ours, seconds)
 
 
+def bench_slices(peers):
+    runs = {"miou": (miou_command(workload("streets"), 19), 5), "ap": (ap_command(workload("coco")), 12)}
+    for name, (command, digits) in runs.items():
+        table = CACHE / "slices.csv"
+        table.write_text("image,site\n" + "".join(f"{n:0{digits}},site {n % 20}\n" for n in range(5001)))
+        plain, sliced = race(command, [*command, "--by", f"{table}:site"])
+        agree(len(json.loads(sliced.output)["slices"]), 20)
+        within(f"`iou {name} --by`, 20 slices", sliced, "the plain run", plain, 1.2)
+
+
+def bench_ranking(peers):
+    runs = {
+        "mIoU": (miou_command(workload("small"), 21), 5),
+        "AP": ([*ap_command(workload("coco")), "--save-matches"], 60),
+    }
+    for work, (command, seconds) in runs.items():
+        result = CACHE / "result.json"
+        result.write_text(race(command, rounds=1)[0].output)
+        (ours,) = race([IOU, "compare", *[result] * 10, "--json"], rounds=1)
+        agree([each["chance_best"] for each in json.loads(ours.output)["ranking"]], 0.1)
+        under(f"`iou compare`, ten {work} results of 5,000 images", ours, seconds)
+
+
 def bench_dice(peers):
     works = {
         "spines": ("`iou dice --surface`, 4 cases of 512x512x170 with 14 labels", 10),

@@ -8,6 +8,7 @@ from iou_cli.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from iou_cli.api import (
+        MeanAP,
         MeanDice,
         MeanIoU,
         PanopticQuality,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "MeanAP",
     "MeanDice",
     "MeanIoU",
     "PanopticQuality",

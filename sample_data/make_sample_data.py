@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw
 CLASSES = ["road", "sidewalk", "building", "sky", "car", "person"]
 ROAD, SIDEWALK, BUILDING, SKY, CAR, PERSON = range(6)
 VOID, WIDTH, HEIGHT, SCENES, BAD_SCENE = 255, 240, 144, 32, 7
+NIGHT = range(5, 9)  # the drive that holds the bad scene
 PHOTO_COLOURS = [(84, 84, 92), (165, 160, 150), (150, 110, 90), (165, 200, 235), (180, 40, 45), (40, 60, 130)]
 
 
@@ -145,6 +146,8 @@ def make(folder):
             spoil(np.asarray(instances), number).save(folder / "pred_instances" / f"{stem}.png")
         images.append({"id": number, "file_name": f"{stem}.jpg", "width": WIDTH, "height": HEIGHT})
         detections += detect(rng, f"{stem}.jpg", scene[2], is_dark)
+    rows = (f"scene_{n:02}.png,{'night' if n in NIGHT else 'day'},drive_{(n + 3) // 4}\n" for n in range(1, SCENES + 1))
+    (folder / "meta.csv").write_text("image,light,drive\n" + "".join(rows))
     (folder / "classes.txt").write_text("\n".join(CLASSES) + "\n")
     categories = [{"id": 1, "name": "car"}, {"id": 2, "name": "person"}]
     truth_boxes = json.dumps({"images": images, "categories": categories, "annotations": annotations})

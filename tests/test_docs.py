@@ -84,18 +84,15 @@ def test_python_examples_give_what_is_shown(with_files):
 @pytest.mark.parametrize(("predictions", "code"), [("pred_v2", 0), ("pred", 1)])
 def test_ci_recipes_gate_and_leave_the_files_that_they_publish(iou, with_files, predictions, code):
     github, gitlab = map(yaml.safe_load, blocks("gates.md", "yaml"))
-    steps, job = github["jobs"]["evaluate"]["steps"], gitlab["evaluate"]
+    step, job = github["jobs"]["evaluate"]["steps"][-1], gitlab["evaluate"]
     shutil.rmtree("preds")
     shutil.copytree(SAMPLE / predictions, "preds")
     os.replace("branch.json", "main.json")
-    (install, gate, summary), (_, gitlab_gate) = [step["run"] for step in steps if "run" in step], job["script"]
-    assert "vars." not in install and "secrets." not in install  # both are empty for pull requests from forks
-    assert [iou(*shlex.split(line)[1:]).code for line in (gate, gitlab_gate)] == [code, code]
-    subprocess.run(["bash", "-c", summary], env=os.environ | {"GITHUB_STEP_SUMMARY": "shown.md"}, check=True)
-    assert ("FAIL" in Path("shown.md").read_text()) == bool(code)
+    assert set(step["with"]) <= set(yaml.safe_load((ROOT / "action.yml").read_text())["inputs"])
+    lines = step["with"]["args"], job["script"][-1].removeprefix("iou ")
+    assert [iou(*shlex.split(line)).code for line in lines] == [code, code]
     assert ("<failure" in Path(job["artifacts"]["reports"]["junit"]).read_text()) == bool(code)
-    assert all(Path(name).is_file() for name in [steps[-1]["with"]["path"], *job["artifacts"]["paths"]])
-    assert [step["if"] for step in steps[-2:]] == ["always()"] * 2 and job["artifacts"]["when"] == "always"
+    assert all(Path(name).is_file() for name in job["artifacts"]["paths"]) and job["artifacts"]["when"] == "always"
 
 
 def test_the_docs_and_the_commands_have_the_same_flags():
@@ -140,6 +137,10 @@ def keys_in(value):
         "pq masks predicted",
         "pq masks predicted --protocol panoptic",
         "compare main.json branch.json",
+        "compare main.json branch.json main.json --by sample_data/meta.csv:light",
+        "compare main.json branch.json --by sample_data/meta.csv:light",
+        "miou truth preds --by sample_data/meta.csv:light --clusters sample_data/meta.csv:drive",
+        "ap truth.json results.json --confusion --error-costs --at-recall 0.5",
         "inspect masks",
     ],
 )

@@ -1,16 +1,20 @@
 """The result of `iou compare`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import msgspec
 
+from iou_cli.analysis.differences import ClassChange, SliceChange, direction_of
+from iou_cli.errors import counted
 from iou_cli.files.output import Content
 from iou_cli.metrics.base import Figure, Metric
 from iou_cli.render.charts import Change, Forest, Histogram
 from iou_cli.render.csv_text import flattened, records_as_csv
 from iou_cli.render.document import (
+    Block,
     Column,
     Detail,
     Document,
@@ -28,15 +32,6 @@ from iou_cli.render.result import Result
 _IMAGES_IN_A_REPORT = 12
 
 
-class ClassChange(msgspec.Struct, frozen=True):
-    id: int | None
-    name: str
-    old: float | None
-    new: float | None
-    delta: float | None
-    interval: list[float] | None
-
-
 class ImageChange(msgspec.Struct, frozen=True):
     image: str | None
     old: float | None
@@ -44,21 +39,25 @@ class ImageChange(msgspec.Struct, frozen=True):
     delta: float | None
 
 
-def direction_of(interval: list[float] | None, figure: Figure) -> str:
-    """Whether a change is clearly "better" or "worse". It is neither where its interval holds zero."""
-    if not interval or interval[0] <= 0 <= interval[1]:
-        return ""
-    return "better" if figure.gain(interval[0]) > 0 else "worse"
+def caveat_of(clusters: int | None) -> str:
+    noise = (
+        "The interval measures test-set noise, not training noise: another training seed can move the score further."
+    )
+    if clusters:
+        return noise
+    narrow = "It takes the images as independent, so it is too narrow for frames of one video or tiles of one scene."
+    return f"{noise} {narrow}"
+
+
+def method_of(settings: Mapping[str, Any], images: int) -> str:
+    units = counted(settings["clusters"], "cluster") if settings.get("clusters") else f"{images:,} images"
+    caveat = caveat_of(settings.get("clusters"))
+    return f"From {settings['resamples']:,} paired redraws of the {units}, seed {settings['seed']}. {caveat}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CompareResult(Result):
     command = "compare"
-    caveat: ClassVar[str] = (
-        "The interval measures test-set noise, not training noise: another training seed can move the score further. "
-        "It takes the images as independent, so it is too narrow for frames of one video or tiles of one scene."
-    )
-
     metric: Metric
     old: float | None
     new: float | None
@@ -70,9 +69,15 @@ class CompareResult(Result):
     classes: list[ClassChange]
     images: list[ImageChange]  # from the greatest loss to the greatest gain, undefined ones last
 
+    slices: list[SliceChange] = field(default_factory=list)
+
+    @property
+    def caveat(self) -> str:
+        return caveat_of(self.settings.get("clusters"))
+
     def json_keys(self) -> dict[str, Any]:
         names = ("old", "new", "delta", "interval", "interval_reason", "outcome", "verdict", "caveat")
-        return self._attributes(*names, "classes", "images")
+        return self._attributes(*names, "classes", *(["slices"] if self.slices else []), "images")
 
     def export(self, form: str, detail: Detail) -> Content:
         if form == "csv":
@@ -84,9 +89,8 @@ class CompareResult(Result):
     def describe(self, detail: Detail) -> Document:
         figure = self.metric.headline
         change = f"{score(self.old)} to {figure.with_unit(score(self.new))} ({score(self.delta, signed=True)})"
-        draws = f"{self.settings['resamples']:,} paired redraws of the {len(self.images):,} images"
-        method = Line(self.interval_reason or f"From {draws}, seed {self.settings['seed']}. {self.caveat}", "note")
-        sections = [self._classes_section(detail)]
+        method = Line(self.interval_reason or method_of(self.settings, len(self.images)), "note")
+        sections = [self._classes_section(detail), *([self._slices_section(detail)] if self.slices else [])]
         if detail.with_pictures:
             deltas = [each.delta for each in self.images]
             reach = max((abs(delta or 0) for delta in deltas), default=0) or 1
@@ -100,18 +104,51 @@ class CompareResult(Result):
     def _classes_section(self, detail: Detail) -> Section:
         figure = self.metric.class_figure
         scored = [each for each in self.classes if each.old is not None or each.new is not None]
-        rows = sorted(scored, key=lambda each: figure.gain(each.delta or 0))[: detail.class_rows]
+        rows = sorted(scored, key=self._pull_on_the_mean)[: detail.class_rows]
         note = cut_short(len(rows), len(scored), "classes")
+        for each in [each for each in rows if each.delta is None][:3]:
+            side = "new" if each.old is None else "old"
+            note.append(
+                Line(
+                    f"{each.name} is in the {side} run's mean only, which moves it by {self._pull(each):+.4f}.", "note"
+                )
+            )
         if detail.with_pictures:
             rows.insert(0, ClassChange(None, "overall", self.old, self.new, self.delta, self.interval))
-        columns = [text_column("class", (each.name for each in rows)), *_change_columns(rows, "old", "new")]
+        table = self._table(text_column("class", (each.name for each in rows)), rows, figure, detail)
+        return Section("classes", "Change by class", [table, *note], title_in_text=False)
+
+    def _pull(self, change: ClassChange) -> float:
+        """How far a class moves the mean. One that only one run has does so by joining it or by leaving it."""
+        if change.delta is not None:
+            return change.delta / self._counts[1]
+        if change.old is None:
+            return ((change.new or 0) - (self.old or 0)) / self._counts[1]
+        return ((self.new or 0) - change.old) / self._counts[0]
+
+    def _pull_on_the_mean(self, change: ClassChange) -> float:
+        return self.metric.class_figure.gain(self._pull(change))
+
+    @cached_property
+    def _counts(self) -> list[int]:
+        return [max(1, sum(getattr(each, side) is not None for each in self.classes)) for side in ("old", "new")]
+
+    def _slices_section(self, detail: Detail) -> Section:
+        figure = self.metric.headline
+        rows = sorted(self.slices, key=lambda each: figure.gain(each.delta or 0))[: detail.class_rows]
+        names = text_column("slice", (f"{each.by}:{each.name}" for each in rows))
+        most = max(self.slices, key=lambda each: abs(each.delta or 0))
+        moved = [Line(f"{most.by}:{most.name} moved most, by {score(most.delta, signed=True)}.")] if most.delta else []
+        return Section("slices", "Change by slice", [self._table(names, rows, figure, detail), *moved])
+
+    def _table(self, names: Column, rows: Sequence[ClassChange | SliceChange], figure: Figure, detail: Detail) -> Block:
+        columns = [names, *_change_columns(rows, "old", "new")]
         changes = [Change(each.delta, each.interval, direction_of(each.interval, figure)) for each in rows]
         if self.interval:
             title = f"{self.settings['confidence'] * 100:g}% interval"
             columns.append(span_column(title, [each.interval for each in rows], signed=True))
             columns.append(text_column("verdict", (each.direction for each in changes)))
-        table = Forest(Table(columns), changes) if detail.with_pictures else Table(columns)
-        return Section("classes", "Change by class", [table, *note], title_in_text=False)
+        return Forest(Table(columns), changes) if detail.with_pictures else Table(columns)
 
     def _most_changed(self, count: int) -> Iterator[Section]:
         """The images that got worse, and then those that got better."""
@@ -126,7 +163,9 @@ class CompareResult(Result):
                 yield Section(word, f"Images that {word} most", [table], is_narrow=True)
 
 
-def _change_columns(rows: Sequence[ClassChange | ImageChange], old_title: str, new_title: str) -> list[Column]:
+def _change_columns(
+    rows: Sequence[ClassChange | SliceChange | ImageChange], old_title: str, new_title: str
+) -> list[Column]:
     return [
         score_column(old_title, [each.old for each in rows]),
         score_column(new_title, [each.new for each in rows]),

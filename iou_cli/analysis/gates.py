@@ -1,17 +1,24 @@
 """May it merge? Limits on scores, and on how much worse than a baseline they may be."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from iou_cli.analysis.differences import AnyChange, Changes, direction_of, why_no_interval
+from iou_cli.analysis.intervals import Design
 from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.errors import InputError, listed, quoted, require_fraction
+from iou_cli.execute import Executor
 from iou_cli.files.text import composed
 from iou_cli.labels.maps import named_numbers
 from iou_cli.metrics.base import Figure, Metric
-from iou_cli.metrics.scored import Gate, Scored, ScoredResult
-from iou_cli.options.scoring import GateOptions, Limits
+from iou_cli.metrics.scored import Gate, Scored, ScoredResult, Slice
+from iou_cli.options.scoring import Limits, ScoreOptions
+from iou_cli.render.document import span
 
 # A score that equals its limit on paper must not fail on the last bit of a sum.
 _ROUNDING = 1e-12
@@ -26,17 +33,21 @@ class _Limit(NamedTuple):
 class Gates:
     """Making it checks all that can be checked before any scoring."""
 
-    def __init__(self, metric: Metric, options: GateOptions) -> None:
+    def __init__(self, metric: Metric, options: ScoreOptions) -> None:
         self.metric, self.options = metric, options
         drops = {
             "--max-drop": (options.max_drop, metric.headline),
             "--max-class-drop": (options.max_class_drop, metric.class_figure),
+            "--max-slice-drop": (options.max_slice_drop, metric.headline),
+            "--only-significant": (0 if options.only_significant else None, metric.headline),
         }
         for flag, (drop, figure) in drops.items():
             if drop is not None:
                 _require_in_range(flag, drop, figure)
                 if options.baseline is None:
                     raise InputError(f"{flag} needs --baseline OLD.json, the result to fall from.")
+        if options.max_slice_drop is not None and not options.by:
+            raise InputError("--max-slice-drop needs --by, which makes the slices.")
         self.limits = [
             *_read_limits(options.fail_under, "--fail-under"),
             *_read_limits(options.fail_over, "--fail-over"),
@@ -48,14 +59,19 @@ class Gates:
                 raise InputError(f"{limit.flag}: {figure.key} is measured only with --{figure.needs}. Add that flag.")
         self.baseline = None if options.baseline is None else load_result(Path(options.baseline))
 
-    def applied_to(self, result: Scored) -> Scored:
-        if not self.limits and not self.baseline:
-            return result
-        now = Saved(self.metric, result.to_dict())
+        if options.only_significant and self.baseline and self.baseline.why_no_statistics:
+            raise InputError(
+                f"--only-significant needs an interval, which {options.baseline} cannot give. "
+                f"{self.baseline.why_no_statistics}"
+            )
+
+    def applied_to(self, result: Scored, now: Saved, design: Design, executor: Executor) -> Scored:
         gates = [_limit_gate(*self._named_score(limit, result, now), limit.value) for limit in self.limits]
         if self.baseline:
-            gates += self._baseline_gates(self.baseline, now)
+            gates += self._baseline_gates(self.baseline, now, design, executor)
             result = replace(result, inputs=[*result.inputs, str(self.options.baseline)])
+        if self.options.only_significant:
+            result = replace(result, warnings=list(dict.fromkeys(result.warnings + design.warnings)))
         return replace(result, gates=gates)
 
     def _split(self, name: str | None) -> tuple[str | None, Figure]:
@@ -72,6 +88,8 @@ class Gates:
         figures, (subject, figure) = result.figures(), self._split(limit.name)
         if sum(composed(each.name) == composed(limit.name or "") for each in now.classes) == 1:
             subject, figure = limit.name, self.metric.class_figure  # a class may have a figure's name
+        elif found := [each for each in result.slices if composed(limit.name or "") in _names_of(each)]:
+            return f"{found[0].by}:{found[0].name}", found[0].score, self.metric.headline
         _require_fitting(limit, figure)
         if subject is None and figure.key in figures:
             return figure.key, figures[figure.key], result.with_unit(figure)
@@ -86,17 +104,54 @@ class Gates:
         raise InputError(
             f"{limit.flag}: there is no single class {quoted(limit.name)}. The classes are "
             f"{listed((each.name for each in now.classes), 25)}; the figures are {', '.join(figures)}."
+            + (
+                f" The slices are {listed((f'{each.by}:{each.name}' for each in result.slices), 25)}."
+                if result.slices
+                else ""
+            )
         )
 
-    def _baseline_gates(self, old: Saved, now: Saved) -> Iterator[Gate]:
+    def _baseline_gates(self, old: Saved, now: Saved, design: Design, executor: Executor) -> Iterator[Gate]:
         metric, options = self.metric, self.options
         require_comparable(old, now, f"the baseline {options.baseline}", "this run")
-        yield _drop_gate(metric.headline.key, now.score, metric.headline, old.score, options.max_drop or 0.0)
-        current = now.classes_by_identity()
-        for key, before in old.classes_by_identity().items():
-            if options.max_class_drop is not None and before.in_mean and before.truths:
-                value = current[key].score if key in current else None
-                yield _drop_gate(before.name, value, metric.class_figure, before.score, options.max_class_drop)
+        if options.only_significant and (reason := why_no_interval([old, now], design)):
+            raise InputError(f"--only-significant needs an interval. {reason}")
+        changes = Changes.between(old, now, design, options if options.only_significant else None, executor)
+        allowed = options.max_drop or 0.0
+        rows: list[tuple[str, AnyChange, Figure, float]] = [
+            (metric.headline.key, changes.overall, metric.headline, allowed)
+        ]
+        if options.max_class_drop is not None:
+            before = {key: each for key, each in old.classes_by_identity().items() if each.in_mean and each.truths}
+            by_key = {getattr(each, metric.class_identity): each for each in changes.classes}
+            rows += [
+                (each.name, by_key[key], metric.class_figure, options.max_class_drop) for key, each in before.items()
+            ]
+        allowed = allowed if options.max_slice_drop is None else options.max_slice_drop
+        # A slice without any truth has no score to lose.
+        rows += [
+            (f"{each.by}:{each.name}", each, metric.headline, allowed)
+            for each in changes.slices
+            if each.old is not None
+        ]
+        for name, change, figure, limit in rows:
+            gate = _drop_gate(name, change.new, figure, change.old, limit)
+            yield _if_significant(gate, change, figure) if options.only_significant else gate
+
+
+def _names_of(part: Slice) -> tuple[str, str]:
+    """A quartile may go by Q1 alone."""
+    return f"{part.by}:{part.name}", f"{part.by}:{re.sub(r'^(Q[1-4]) [(].*', lambda found: found[1], part.name)}"
+
+
+def _if_significant(gate: Gate, change: AnyChange, figure: Figure) -> Gate:
+    gate = msgspec.structs.replace(gate, interval=change.interval)
+    if gate.passed or change.interval is None:
+        return gate
+    is_clear = direction_of(change.interval, figure) == "worse"
+    interval = f"the interval ({span(change.interval, signed=True)})"
+    finding = f"and {interval} excludes zero" if is_clear else f"but {interval} includes zero"
+    return msgspec.structs.replace(gate, passed=not is_clear, message=f"{gate.message}, {finding}")
 
 
 def _read_limits(given: Limits, flag: str) -> Iterator[_Limit]:

@@ -2,43 +2,76 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from iou_cli.analysis.saved import Saved
-from iou_cli.arrays import Array, defined_mean
-from iou_cli.errors import InputError
+from iou_cli.analysis.slices import Part, masks_of
+from iou_cli.arrays import Array, distinct, encode_as_met, optional
 from iou_cli.execute import Executor
-from iou_cli.metrics.base import EDITED, Summariser
+from iou_cli.metrics.base import Summariser
 from iou_cli.metrics.scored import Scored
 from iou_cli.options.scoring import BootstrapOptions
 
-ONE_IMAGE = "One image cannot be resampled; an interval needs a test set."
 _FEW_IMAGES = 30
 _DRAWS_IN_A_BLOCK = 25
 
 
-def few_images_warning(images: int) -> list[str]:
-    if not 1 < images < _FEW_IMAGES:
-        return []
-    return [f"With only {images} images a bootstrap interval tends to be too narrow. Read it as a guide."]
+class Redrawn(NamedTuple):
+    """One run's scores, with a row for each draw."""
+
+    overall: Array
+    classes: Array
+    slices: Array
 
 
-def canonical_order(result: Saved) -> list[int]:
-    """Images by their truth, then by name, so that two results of one truth line up wherever their files lay."""
-    keys = [(image.truth_fingerprint, image.image or "") for image in result.images]
-    return sorted(range(len(keys)), key=keys.__getitem__)
+class Design:
+    """How the images of several comparable results are drawn, and sliced. `parts` and `clusters` are `first`'s."""
 
+    def __init__(self, first: Saved, parts: Sequence[Part] = (), clusters: Sequence[int] | None = None) -> None:
+        order = np.argsort(first.places)
+        self.parts, self.masks = parts, masks_of(parts, len(order))[:, order]
+        self.clusters = np.arange(len(order)) if clusters is None else encode_as_met(np.array(clusters)[order])[1]
+        self.units, self.noun = len(distinct(self.clusters)), "image" if clusters is None else "cluster"
 
-def summariser_of(result: Saved) -> Summariser:
-    """It takes weights for the images in canonical order, and gives classes in the result's own order."""
-    place = np.argsort(canonical_order(result))
-    try:
-        summarise = result.metric.summariser(result.document)
-    except (msgspec.ValidationError, OverflowError, KeyError):
-        raise InputError(EDITED) from None
-    return lambda weights: summarise(weights[:, place])
+    @property
+    def why_too_few(self) -> str | None:
+        return None if self.units > 1 else f"One {self.noun} cannot be resampled; an interval needs a test set."
+
+    @property
+    def warnings(self) -> list[str]:
+        doubt = f"With only {self.units} {self.noun}s a bootstrap interval tends to be too narrow. Read it as a guide."
+        return [doubt] if 1 < self.units < _FEW_IMAGES else []
+
+    def slice_scores(self, run: Saved) -> list[float | None] | None:
+        """From its statistics, or else as it saved them. None if it has neither."""
+        if not run.why_no_statistics and self.parts:
+            return list(map(optional, run.mean_over_classes(run.summarise(self.masks[:, run.places]))))
+        saved = {frozenset(run.places[each.members].tolist()): each.score for each in run.slices}
+        wanted = [frozenset(np.flatnonzero(mask).tolist()) for mask in self.masks]
+        return [saved[each] for each in wanted] if all(each in saved for each in wanted) else None
+
+    def redraw(self, runs: Sequence[Saved], options: BootstrapOptions, executor: Executor) -> list[Redrawn]:
+        # A slice within one cluster is the same in every draw that holds it, which says nothing.
+        varies = [len(distinct(self.clusters[mask > 0])) > 1 for mask in self.masks]
+
+        def widened(run: Saved, summarise: Summariser, weights: Array) -> Array:
+            weights = weights[:, self.clusters]
+            scores = summarise(weights[:, run.places])
+            slices = (
+                run.mean_over_classes(summarise((weights * mask * own)[:, run.places]))
+                for mask, own in zip(self.masks, varies, strict=True)
+            )
+            return np.column_stack([run.mean_over_classes(scores), scores, *slices])
+
+        tables = resample([partial(widened, run, run.summarise) for run in runs], self.units, options, executor)
+        return [
+            Redrawn(table[:, 0], *np.hsplit(table[:, 1:], [len(run.classes)]))
+            for run, table in zip(runs, tables, strict=True)
+        ]
 
 
 def resample(
@@ -63,19 +96,19 @@ def percentile_interval(draws: Array, confidence: float) -> list[float] | None:
     return np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist() if len(defined) else None
 
 
-def mean_over_classes(scores: Array, result: Saved) -> Array:
-    return defined_mean(scores[:, np.array([each.in_mean for each in result.classes], bool)], axis=1)
-
-
-def with_intervals(result: Scored, options: BootstrapOptions, executor: Executor) -> Scored:
-    """With an interval for the headline and for each class."""
-    images = len(result.images)
+def with_intervals(
+    result: Scored, saved: Saved, design: Design, options: BootstrapOptions, executor: Executor
+) -> Scored:
+    """With an interval for the headline, for each class and for each slice."""
     result = replace(result, settings=result.settings | {"bootstrap": options.settings(BootstrapOptions)})
-    if images < 2:
-        result = replace(result, warnings=[*result.warnings, ONE_IMAGE])
+    if design.why_too_few or saved.why_no_statistics:
+        result = replace(result, warnings=[*result.warnings, *filter(None, [design.why_too_few])])
         return result.with_class_column("interval", [None] * len(result.classes))
-    saved = Saved(result.metric, result.to_dict())
-    (scores,) = resample([summariser_of(saved)], images, options, executor)
-    result = result.with_class_column("interval", [percentile_interval(each, options.confidence) for each in scores.T])
-    overall = percentile_interval(mean_over_classes(scores, saved), options.confidence)
-    return replace(result, interval=overall, warnings=result.warnings + few_images_warning(images))
+    (drawn,) = design.redraw([saved], options, executor)
+    classes, slices = ([percentile_interval(each, options.confidence) for each in table.T] for table in drawn[1:])
+    return replace(
+        result.with_class_column("interval", classes),
+        interval=percentile_interval(drawn.overall, options.confidence),
+        slices=[msgspec.structs.replace(each, interval=own) for each, own in zip(result.slices, slices, strict=True)],
+        warnings=result.warnings + design.warnings,
+    )

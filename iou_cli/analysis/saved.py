@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from iou_cli.arrays import Array, defined_mean
 from iou_cli.errors import InputError, concerning, counted, listed, quoted
 from iou_cli.files.json import parse_json
 from iou_cli.files.text import as_utf8, read_bytes
-from iou_cli.metrics.base import Metric
+from iou_cli.metrics.base import EDITED, Metric, Summariser
+from iou_cli.metrics.scored import ScoredResult
 from iou_cli.version import SCHEMA
 
 
@@ -28,18 +32,33 @@ class SavedImage(msgspec.Struct):
     score: float | None
 
 
+class SavedSlice(msgspec.Struct):
+    by: str
+    name: str
+    score: float | None
+    members: list[int]
+
+
 class _Envelope(msgspec.Struct):
     settings: dict[str, Any]
     truth_fingerprint: str
     classes: list[dict[str, Any]]
     images: list[dict[str, Any]]
+    slices: list[SavedSlice] = []
+    clusters: list[int] | None = None
 
 
 class Saved:
     """One result of any metric. Each `score` is the figure that the metric declares for that level."""
 
-    def __init__(self, metric: Metric, document: Mapping[str, Any]) -> None:
+    def __init__(self, metric: Metric, document: Mapping[str, Any], name: str = "this run") -> None:
         envelope = msgspec.convert(document, _Envelope)
+        self.name, self.slices, self.clusters = name, envelope.slices, envelope.clusters
+        count, self.why_no_statistics = len(envelope.images), metric.why_no_statistics(document)
+        if len(self.clusters or envelope.images) != count or any(
+            not 0 <= n < count for each in self.slices for n in each.members
+        ):
+            raise InputError(EDITED)
         self.metric, self.document = metric, document
         self.settings, self.truth_fingerprint = envelope.settings, envelope.truth_fingerprint
         self.score: float | None = msgspec.convert(document.get(metric.headline.key, "absent"), float | None)
@@ -51,6 +70,31 @@ class Saved:
         self.images = msgspec.convert(
             [row | {"score": row.get(image_key)} for row in envelope.images], list[SavedImage]
         )
+
+    @staticmethod
+    def of(result: ScoredResult) -> "Saved":
+        """A fresh result has its statistics, even where its JSON would not."""
+        saved = Saved(result.metric, result.to_dict())
+        if saved.why_no_statistics and (summarise := result.summariser()):
+            saved.summarise, saved.why_no_statistics = summarise, None
+        return saved
+
+    @cached_property
+    def summarise(self) -> Summariser:
+        with concerning(self.name):
+            try:
+                return self.metric.summariser(self.document)
+            except (msgspec.ValidationError, OverflowError, KeyError):
+                raise InputError(EDITED) from None
+
+    @cached_property
+    def places(self) -> Array:
+        """Each image's rank by its truth and then its name, so that two results line up wherever their files lay."""
+        keys = [(image.truth_fingerprint, image.image or "") for image in self.images]
+        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+    def mean_over_classes(self, scores: Array) -> Array:
+        return defined_mean(scores[:, np.array([each.in_mean for each in self.classes], bool)], axis=1)
 
     def classes_by_identity(self) -> dict[object, SavedClass]:
         return {getattr(each, self.metric.class_identity): each for each in self.classes}
@@ -70,7 +114,7 @@ def load_result(path: Path) -> Saved:
         if document["schema"] != SCHEMA:
             raise InputError(f"its schema is {quoted(document['schema'])}, and this iou reads {SCHEMA}. Upgrade iou.")
         try:
-            return Saved(METRICS[document["command"]], document)
+            return Saved(METRICS[document["command"]], document, str(path))
         except msgspec.ValidationError as error:
             raise InputError(f"the result is incomplete or was edited: {error}. {remedy}") from None
 

@@ -1,6 +1,7 @@
 """Running a metric with all that the shared options add to it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from iou_cli.execute import Executor
@@ -12,14 +13,31 @@ Given = TypeVar("Given", bound=ScoreOptions)
 
 
 def score_and_judge(metric: Metric, evaluate: Callable[[Given], Scored], options: Given) -> Scored:
-    gates = None
-    if options.has_gates:
-        from iou_cli.analysis.gates import Gates
+    if not (options.has_gates or options.interval or options.by or options.clusters):
+        return evaluate(options)
+    from iou_cli.analysis.gates import Gates
+    from iou_cli.analysis.intervals import Design, with_intervals
+    from iou_cli.analysis.saved import Saved
+    from iou_cli.analysis.slices import GroupTables, with_slices
 
-        gates = Gates(metric, options)  # first, so that a mistake in a gate costs no waiting
+    gates, tables = Gates(metric, options), GroupTables(options)  # first, so that a mistake costs no waiting
     result = evaluate(options)
+    groups, executor = (
+        tables.of([each.image for each in result.images]),
+        Executor(options.workers, None, options.progress),
+    )
+    result = replace(
+        result,
+        clusters=groups.clusters,
+        warnings=result.warnings + groups.warnings,
+        inputs=result.inputs + groups.files,
+    )
+    if groups.parts:
+        result = with_slices(result, groups.parts, Executor(options.workers))
+    if not (options.has_gates or options.interval):
+        return result
+    saved = Saved.of(result)
+    design = Design(saved, groups.parts, groups.clusters)
     if options.interval:
-        from iou_cli.analysis.intervals import with_intervals
-
-        result = with_intervals(result, options, Executor(options.workers))
-    return gates.applied_to(result) if gates else result
+        result = with_intervals(result, saved, design, options, executor)
+    return gates.applied_to(result, saved, design, executor)

@@ -19,7 +19,7 @@ from iou_cli.measure.pixels import layers_first
 def as_array(values: Any, name: str) -> Array:
     try:
         return np.asarray(values)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RuntimeError) as error:  # the last from a tensor that needs detaching
         raise InputError(f"{name} is not a rectangular array: {error}") from None
 
 

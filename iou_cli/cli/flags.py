@@ -67,7 +67,7 @@ def _parameter(option: Option, command: Command, for_each_input: bool) -> inspec
         text = text.format(forms=", ".join(choices), extensions=", ".join(extensions))
     shown: dict[str, Any] = {"metavar": declared.placeholder, "help": text, "show_default": False}
     if declared.is_argument:
-        default = typer.Argument(..., rich_help_panel="Arguments", **shown)
+        default = typer.Argument(... if declared.default is None else None, rich_help_panel="Arguments", **shown)
     else:
         complete = (lambda: [str(choice) for choice in choices]) if choices else None
         default = typer.Option(

@@ -1,9 +1,10 @@
 """`iou ap`."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
+from iou_cli.errors import InputError
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.metrics.ap.options import ApOptions
 from iou_cli.options.declare import PathLike, PerInput, option
@@ -25,7 +26,7 @@ def ap_from_files(
     sigmas: str | Iterable[float] | None = None,
     iou: float | str | Iterable[float | str] = (),
     max_detections: int | None = None,
-    min_score: float | None = None,
+    min_score: float | PathLike | None = None,
     class_agnostic: bool = False,
     inclusive: bool | None = None,
     unknown_images: str = "error",
@@ -54,10 +55,22 @@ def ap_from_files(
     same_grid: bool = False,
     max_pixels: int = MAX_PIXELS,
     save_matches: bool = False,
+    at_precision: float | None = None,
+    at_recall: float | None = None,
+    confusion: bool = False,
+    error_costs: bool = False,
+    interval: bool = False,
+    seed: int = 0,
+    resamples: int = 1000,
+    confidence: float = 0.95,
     fail_under: Limits = (),
     baseline: PathLike | None = None,
     max_drop: float | None = None,
     max_class_drop: float | None = None,
+    max_slice_drop: float | None = None,
+    only_significant: bool = False,
+    by: str | Iterable[str] = (),
+    clusters: str | None = None,
     input_format: PerInput[str] = None,
     image_size: str | Sequence[int] | None = None,
     workers: int | None = None,
@@ -75,6 +88,10 @@ def ap_from_files(
 
 class ApOutput(ScoreOutput):
     matches_csv: str | None = option(None, "Write what became of every detection and truth.", "FILE")
+    thresholds_csv: str | None = option(
+        None, "Write the scores of --at-precision or --at-recall, for --min-score.", "FILE"
+    )
+    confusion_csv: str | None = option(None, "Write the class confusion matrix as CSV.", "FILE")
 
 
 class ApCommand(Command):
@@ -93,6 +110,11 @@ class ApCommand(Command):
 
     name, options, function = "ap", ApOptions, staticmethod(ap_from_files)
     output, forms, activity = ApOutput, SCORE_FORMS, "Scoring"
+
+    def run(self, keywords: Mapping[str, Any], printed: str, written: Sequence[str]) -> "ApResult":
+        if "thresholds" in written and not keywords.keys() & {"at_precision", "at_recall"}:
+            raise InputError("--thresholds-csv needs --at-precision P or --at-recall R.")
+        return ap_from_files(**keywords)
 
 
 COMMAND = ApCommand()

@@ -1,5 +1,6 @@
 """`iou compare`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import HTML_FORM, TEXT_FORMS, Command, documented_from
@@ -9,21 +10,33 @@ from iou_cli.options.scoring import CompareOptions
 
 if TYPE_CHECKING:
     from iou_cli.analysis.changes import CompareResult
+    from iou_cli.analysis.ranking import RankingResult
 
 
 @documented_from(CompareOptions)
 def compare_files(
     old: PathLike,
     new: PathLike,
+    others: Iterable[PathLike] = (),
     *,
+    by: str | Iterable[str] = (),
+    clusters: str | None = None,
+    encoding: str = "utf-8",
     seed: int = 0,
     resamples: int = 1000,
     confidence: float = 0.95,
     workers: int | None = None,
     progress: Progress | None = None,
-) -> "CompareResult":
-    """Compare two JSON results of one command, and say whether the change is more than test-set noise."""
+) -> "CompareResult | RankingResult":
+    """Compare two JSON results of one command, and say whether the change is more than test-set noise.
+
+    With `others`, rank them all.
+    """
     options = CompareOptions(**locals())
+    if options.others:
+        from iou_cli.analysis.ranking import rank_results
+
+        return rank_results(options)
     from iou_cli.analysis.comparison import compare_results
 
     return compare_results(options)
@@ -34,14 +47,16 @@ class CompareOutput(ScoreOutput):
 
 
 class CompareCommand(Command):
-    """Is the change real? Two results, with intervals.
+    """Is the change real? Compare or rank results.
 
-    A paired bootstrap over the images measures test-set noise, not training noise, and takes the images as independent.
-    An AP result needs --save-matches for it. This is no gate: it exits 0 whatever the verdict.
+    A paired bootstrap over the images measures test-set noise, not training noise, and takes the images as independent
+    unless --clusters groups them. An AP result needs --save-matches for it. Three or more results are ranked. This is
+    no gate: it exits 0 whatever the verdict.
 
     \b
     Examples:
       iou compare main.json branch.json
+      iou compare epoch_*.json --clusters meta.csv:video
       iou compare main.json branch.json --confidence 0.99 -o change.html
     """
 

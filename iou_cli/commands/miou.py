@@ -1,6 +1,6 @@
 """`iou miou`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import SCORE_FORMS, Command, documented_from
@@ -48,6 +48,10 @@ def miou_from_files(
     baseline: PathLike | None = None,
     max_drop: float | None = None,
     max_class_drop: float | None = None,
+    max_slice_drop: float | None = None,
+    only_significant: bool = False,
+    by: str | Iterable[str] = (),
+    clusters: str | None = None,
     images: PathLike | None = None,
     engine: str = "runs",
     encoding: str = "utf-8",

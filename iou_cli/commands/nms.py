@@ -24,7 +24,7 @@ def nms_from_file(
     metric: str = "iou",
     type: str | None = None,
     class_agnostic: bool = False,
-    min_score: float | None = None,
+    min_score: float | PathLike | None = None,
     max_detections: int | None = None,
     inclusive: bool = False,
     box_format: str | None = None,

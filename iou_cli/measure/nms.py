@@ -27,14 +27,21 @@ class Suppression:
 
 
 def suppress_duplicates(
-    shapes: Geometry, scores: Array, images: Array, labels: Array, rules: SuppressionOptions, mapper: Mapper = map
+    shapes: Geometry,
+    scores: Array,
+    images: Array,
+    labels: Array,
+    rules: SuppressionOptions,
+    mapper: Mapper = map,
+    floors: Array | None = None,
 ) -> Suppression:
     """`images` and `labels` are non-negative codes; images come out in the order of theirs.
 
-    Groups write to rows of their own, so `mapper` may run batches of them on threads.
+    Groups write to rows of their own, so `mapper` may run batches of them on threads. `floors` has a least score for
+    each row.
     """
     floor = -math.inf if rules.score_floor is None else rules.score_floor
-    eligible = scores >= floor
+    eligible = scores >= floor if floors is None else scores >= np.maximum(floors, floor)
     groups = images.astype(np.int64) * (int(labels.max(initial=0)) + 1) + labels
     order = stable_order(groups)
     order = order[eligible[order]]
@@ -47,6 +54,8 @@ def suppress_duplicates(
     if rules.threshold < 1 or rules.method == "soft-gaussian":
         batches = [bounds[start : start + _GROUPS_A_BATCH + 1] for start in range(0, len(bounds), _GROUPS_A_BATCH)]
         list(mapper(lambda batch: loop(shapes.bounds, order, batch, *how, final, by, overlap), batches))
+    if floors is not None:  # a soft method may have lowered a score past its own
+        eligible &= (final >= floors) | (by >= 0)
     kept = np.flatnonzero(eligible & (by < 0))
     kept = kept[falling_order(final[kept])]
     kept = kept[stable_order(images[kept])]

@@ -1,11 +1,13 @@
 """What became of each detection and truth at one IoU and one score: hits, kinds of error, and the best F1."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from iou_cli.arrays import Array, best_in_group, ratio, starts_group
 from iou_cli.geometry.pairs import Pairs
+from iou_cli.measure.assignment import match_greedily
 from iou_cli.measure.matching import Matcher, Members, lowest_overlap
 
 # A detection that overlaps a truth of its class by less than this is not an attempt at it.
@@ -69,12 +71,53 @@ def count_outcomes(codes: Array, outcome: Array, size: int) -> Array:
     return np.bincount(codes * len(OUTCOMES) + outcome, minlength=size * len(OUTCOMES)).reshape(size, len(OUTCOMES))
 
 
-def best_f1(falling_scores: Array, is_hit: Array, truths: int) -> tuple[float, float] | None:
-    """The greatest F1 and the highest minimum score that gives it; None where nothing is ever found."""
-    if not is_hit.any():
-        return None
-    # A minimum score takes all of a tie or none of it.
-    cuts = np.flatnonzero(np.roll(starts_group(falling_scores), -1))
-    f1 = ratio(2 * np.cumsum(is_hit)[cuts], cuts + 1 + truths)
-    best = int(f1.argmax())
-    return float(f1[best]), float(falling_scores[cuts[best]])
+class Cuts(NamedTuple):
+    """Each least score that keeps another set of detections, falling. It takes all of a tie or none of it."""
+
+    scores: Array
+    hits: Array
+    kept: Array
+    truths: int
+
+    @staticmethod
+    def of(falling_scores: Array, is_hit: Array, truths: int) -> "Cuts":
+        lasts = np.flatnonzero(np.roll(starts_group(falling_scores), -1))
+        return Cuts(falling_scores[lasts], np.cumsum(is_hit)[lasts], lasts + 1, truths)
+
+    @property
+    def precision(self) -> Array:
+        return self.hits / self.kept
+
+    @property
+    def recall(self) -> Array:
+        return ratio(self.hits, self.truths)
+
+    def best_f1(self) -> tuple[float, float] | None:
+        """The greatest F1 and the highest least score that gives it; None where nothing is ever found."""
+        if not self.hits.any():
+            return None
+        f1 = ratio(2 * self.hits, self.kept + self.truths)
+        return float(f1.max()), float(self.scores[f1.argmax()])
+
+    def reaching(self, precision: float | None, recall: float | None) -> int | None:
+        """The position of the lowest score with that precision, or else of the highest with that recall."""
+        fits = np.flatnonzero(self.recall >= (recall or 0) if precision is None else self.precision >= precision)
+        return int(fits[0 if precision is None else -1]) if len(fits) and self.truths else None
+
+
+def class_confusions(verdicts: Verdicts, truth: Members, found: Members, overlaps: Pairs, threshold: float) -> Pairs:
+    """A pair for each detection that counts and each truth, with -1 for nothing.
+
+    Besides the matches, false positives pair one to one with the unfound truths of other classes, best overlap first.
+    """
+    is_false = (verdicts.outcome >= LOCALISATION) & (verdicts.outcome <= BACKGROUND)
+    free = overlaps[
+        is_false[overlaps.rows] & verdicts.unfound[overlaps.columns] & (overlaps.values >= lowest_overlap(threshold))
+    ]
+    swapped = match_greedily(free[found.label[free.rows] != truth.label[free.columns]].in_reading_order())
+    partner, is_left = np.where(is_false, -1, verdicts.partner), verdicts.unfound.copy()
+    partner[swapped.rows], is_left[swapped.columns] = swapped.columns, False
+    rows, left = np.flatnonzero(is_false | (verdicts.outcome == TP)), np.flatnonzero(is_left)
+    return Pairs(
+        np.append(rows, np.full(len(left), -1)), np.append(partner[rows], left), np.ones(len(rows) + len(left))
+    )

@@ -9,9 +9,21 @@ import msgspec
 
 from iou_cli.errors import counted
 from iou_cli.files.output import Content
-from iou_cli.metrics.base import Figure, Metric
+from iou_cli.metrics.base import Figure, Metric, Summariser
 from iou_cli.render.csv_text import flattened, records_as_csv
-from iou_cli.render.document import Detail, Document, Line, Section, span
+from iou_cli.render.document import (
+    Detail,
+    Document,
+    Line,
+    Section,
+    Table,
+    count_column,
+    cut_short,
+    score_column,
+    span,
+    span_column,
+    text_column,
+)
 from iou_cli.render.result import Result
 
 _PASSES_LISTED = 10
@@ -26,6 +38,18 @@ class Gate(msgspec.Struct, frozen=True):
     passed: bool
     baseline: float | None
     message: str
+    interval: list[float] | msgspec.UnsetType | None = msgspec.UNSET  # of the change, with --only-significant
+
+
+class Slice(msgspec.Struct, frozen=True):
+    by: str
+    name: str
+    images: int
+    score: float | None
+    weakest_class: str | None
+    classes: list[dict[str, Any]]
+    members: list[int]  # positions in the result's `images`
+    interval: list[float] | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class ClassRow(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,6 +69,8 @@ class ScoredResult(Result):
     truth_fingerprint: str | None = None
     interval: list[float] | None = None
     gates: list[Gate] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
+    clusters: list[int] | None = None  # a number for each image
 
     @abstractmethod
     def describe_scores(self, detail: Detail) -> Document:
@@ -63,6 +89,13 @@ class ScoredResult(Result):
         """For a figure whose unit depends on the inputs."""
         return figure
 
+    def summariser(self) -> Summariser | None:
+        """As its metric's. None where the score is undefined for want of statistics."""
+        return self.metric.summariser(self.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | self._attributes(*(key for key in ("slices", "clusters") if getattr(self, key)))
+
     def json_keys(self) -> dict[str, Any]:
         return self.score_keys() | self._attributes("truth_fingerprint", "gates", "classes", "images")
 
@@ -77,8 +110,29 @@ class ScoredResult(Result):
         document = self.describe_scores(detail)
         if self.interval:
             confidence = f"{self.settings['bootstrap']['confidence'] * 100:g}%"
-            document = document._replace(headline=f"{document.headline} ({confidence} interval {span(self.interval)})")
+            over = f", over {counted(len(set(self.clusters)), 'cluster')}" if self.clusters else ""
+            document = document._replace(
+                headline=f"{document.headline} ({confidence} interval {span(self.interval)}{over})"
+            )
+        if self.slices:
+            at = 2 if detail.with_pictures else len(document.sections)
+            document = document._replace(
+                sections=[*document.sections[:at], self._slices_section(detail), *document.sections[at:]]
+            )
         return document._replace(verdict=self._gates_section(detail)) if self.gates else document
+
+    def _slices_section(self, detail: Detail) -> Section:
+        shown, headline = self.slices[: detail.class_rows], self.metric.headline
+        columns = [
+            text_column("slice", (f"{each.by}:{each.name}" for each in shown)),
+            count_column("images", [each.images for each in shown]),
+            score_column(headline.title, [each.score for each in shown], bar=1 if headline.highest == 1 else None),
+            *([span_column("interval", [each.interval for each in shown])] if self.interval else []),
+            text_column("weakest class", (each.weakest_class for each in shown)),
+        ]
+        return Section(
+            "slices", "Slices", [Table(columns), *cut_short(len(shown), len(self.slices), "slices", "--json")]
+        )
 
     def _gates_section(self, detail: Detail) -> Section:
         failed = [Line(f"FAIL  {gate.message}", "bad") for gate in self.gates if not gate.passed]

@@ -16,6 +16,7 @@ from iou_cli.execute import Executor
 from iou_cli.files.output import Content
 from iou_cli.files.text import read_bytes
 from iou_cli.formats.base import BoxRules
+from iou_cli.formats.min_scores import MinScores
 from iou_cli.formats.objects import Source
 from iou_cli.geometry.cuboids import Cuboids
 from iou_cli.geometry.layouts import LAYOUTS, QUAD
@@ -163,6 +164,10 @@ def suppress_file(options: NmsOptions) -> NmsResult:
             raise InputError(f"{path} has normalised coordinates, so --inclusive has no pixel to add.")
         if options.metric == "diou":
             source = source.warned("The coordinates are normalised, so DIoU's distances take every image as square.")
+    by_class, floors = MinScores.read(options.min_score, options.encoding_of(0)), None
+    if by_class:
+        floors, warnings = by_class.of(objects.labels)
+        source = source.warned(*warnings).with_reading(files=(*source.reading.files, str(by_class.path)))
     outcome = suppress_duplicates(
         (objects.with_last_pixels() if options.inclusive else objects).shapes,
         np.empty(0) if objects.scores is None else np.nan_to_num(objects.scores),  # only blank rows lack a score
@@ -170,12 +175,13 @@ def suppress_file(options: NmsOptions) -> NmsResult:
         np.zeros(len(objects), np.int64) if options.class_agnostic else objects.label,
         options,
         Executor(options.workers).map,
+        None if floors is None else floors[objects.label],
     )
     settings = options.settings(SuppressionOptions) | {
         "type": "rotated" if by_outline else "box",
         "suppress_when": "overlap > threshold",
         "sigma": options.sigma if options.method == "soft-gaussian" else None,
-        "min_score": options.score_floor,
+        "min_score": by_class.setting if by_class else options.score_floor,
     }
     return NmsResult(
         settings=settings | source.settings(),

@@ -47,8 +47,9 @@ def option(default: Any, help: str, placeholder: str | None = None, **details: A
     return Declared(default, help, placeholder, **details)
 
 
-def argument(placeholder: str, help: str, repeats: bool = False) -> Any:
-    return Declared(None, help, placeholder, (), is_argument=True, repeats=repeats)
+def argument(placeholder: str, help: str, repeats: bool = False, default: Any = None) -> Any:
+    """One with a `default` may be left out."""
+    return Declared(default, help, placeholder, (), is_argument=True, repeats=repeats)
 
 
 class Option(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from numbers import Real
 from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError, require_fraction
@@ -22,6 +23,17 @@ METRIC_TITLES = {
 }
 SOFT_MIN_SCORE = 0.001
 _INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
+
+
+def least_score(given: float | PathLike | None) -> float | None:
+    """--min-score, unless it is absent or names a file."""
+    try:
+        value = float(given) if isinstance(given, str | Real) else None
+    except ValueError:
+        return None
+    if value is not None and not math.isfinite(value):
+        raise InputError("--min-score must be a finite number.")
+    return value
 
 
 class BoxesOptions(ObjectOptions, RunOptions):
@@ -102,7 +114,9 @@ class SuppressionOptions(Options):
     )
     sigma: float = option(0.5, "The sigma of soft-gaussian. Default: 0.5.", "S")
     class_agnostic: bool = option(False, "Let boxes suppress those of other labels.", is_setting=True)
-    min_score: float | None = option(None, "Drop scores below S. Default for soft methods: 0.001.", "S")
+    min_score: float | PathLike | None = option(
+        None, "Drop scores below S, or below each class's in a file. Default for soft methods: 0.001.", "S"
+    )
     max_detections: int | None = option(None, "Keep at most N boxes in each image.", "N", least=1, is_setting=True)
     inclusive: bool = option(False, _INCLUSIVE, is_setting=True)
 
@@ -110,14 +124,14 @@ class SuppressionOptions(Options):
         require_fraction("the threshold", self.threshold)
         if not 0 < self.sigma < math.inf:
             raise InputError(f"--sigma is {self.sigma:g}; it must be above 0.")
-        if self.min_score is not None and not math.isfinite(self.min_score):
-            raise InputError("--min-score must be a finite number.")
-        if self.method != "hard" and (self.min_score or 0) < 0:
+        least = least_score(self.min_score)
+        if self.method != "hard" and (least or 0) < 0:
             raise InputError("soft NMS shrinks scores toward 0, so --min-score cannot be negative.")
 
     @property
     def score_floor(self) -> float | None:
-        return SOFT_MIN_SCORE if self.min_score is None and self.method != "hard" else self.min_score
+        least = least_score(self.min_score)
+        return SOFT_MIN_SCORE if least is None and self.method != "hard" else least
 
 
 class NmsOptions(SuppressionOptions, BoxOptions, RunOptions):

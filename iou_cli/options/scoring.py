@@ -21,6 +21,8 @@ class GateOptions(Options):
     baseline: PathLike | None = option(None, "Exit 1 if the score is worse than in this result.", "OLD.json")
     max_drop: float | None = option(None, "How much worse the score may be. Default: 0.", "D")
     max_class_drop: float | None = option(None, "How much worse any one class may be.", "D")
+    max_slice_drop: float | None = option(None, "How much worse any slice of --by may be. Default: --max-drop.", "D")
+    only_significant: bool = option(False, "Fail on a drop only where its paired interval lies below zero too.")
 
     @property
     def has_gates(self) -> bool:
@@ -43,13 +45,25 @@ class BootstrapOptions(Options):
             raise InputError(f"--resamples is {self.resamples}; it must be from 10 to 1,000,000.")
 
 
-class ScoreOptions(GateOptions, BootstrapOptions, RunOptions):
+class SliceOptions(Options):
+    heading = "Groups of images"
+    by: str | Iterable[str] = option(
+        (), "Also score each slice: by FILE:COLUMN of a table, or by folder.", "WHAT", repeats=True
+    )
+    clusters: str | None = option(
+        None, "Intervals redraw whole groups, such as videos: FILE:COLUMN, or folder.", "WHAT"
+    )
+
+
+class ScoreOptions(GateOptions, SliceOptions, BootstrapOptions, RunOptions):
     """What a metric's own options inherit."""
 
 
-class CompareOptions(BootstrapOptions, RunOptions):
+class CompareOptions(SliceOptions, BootstrapOptions, RunOptions):
     old: PathLike = argument("OLD.json", "A JSON result of a command that gives a score.")
     new: PathLike = argument("NEW.json", "A later one, from the same truth and settings.")
+    others: Iterable[PathLike] = argument("[MORE.json]...", "More results. Three or more are ranked.", True, default=())
+    encoding: str = option("utf-8", "The encoding of the tables of --by and --clusters, if it is not UTF-8.", "NAME")
 
 
 class LabelPairOptions(LabelOptions, PairingOptions, ScoreOptions):

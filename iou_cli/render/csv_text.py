@@ -61,3 +61,8 @@ def table_of_numbers(
         columns.append(list(map(cells.__getitem__, codes.tolist())))
     columns += [msgspec.json.encode(each.tolist())[1:-1].split(b",")[: len(each)] for each in numbers]
     return csv_bytes(header, []) + b"\n".join([*map(b",".join, zip(*columns, strict=True)), b""])
+
+
+def matrix_csv(names: Sequence[str], confusion: Array) -> bytes:
+    rows = ([csv_cell(name), *row] for name, row in zip(names, confusion.tolist(), strict=True))
+    return csv_bytes(["truth \\ predicted", *names], rows)

@@ -79,7 +79,7 @@ def test_a_redraw_scores_as_the_redrawn_data_set_would(iou, protocol):
     flags = "--protocol", protocol, "--save-matches", "-o", "saved.json"
     iou.ok("ap", write("t.json", coco_truth(truths, 6, "ab")), write("p.json", coco_results(found)), *flags)
     saved, drawn = load_result(Path("saved.json")), [1, 1, 1, 3, 6, 6]
-    counts = np.bincount(drawn, minlength=7)[1:][intervals.canonical_order(saved)]
+    counts = np.bincount(drawn, minlength=7)[1:]
     truths, found = (
         [(n, *row[1:]) for n, image in enumerate(drawn, 1) for row in rows if row[0] == image]
         for rows in (truths, found)
@@ -89,7 +89,7 @@ def test_a_redraw_scores_as_the_redrawn_data_set_would(iou, protocol):
         each["ap"]
         for each in iou.json("ap", write("t.json", redrawn[0]), write("p.json", redrawn[1]), *flags[:2])["classes"]
     ]
-    assert intervals.summariser_of(saved)(counts[None])[0] == pytest.approx(expected, abs=1e-12)
+    assert saved.summarise(counts[None])[0] == pytest.approx(expected, abs=1e-12)
     assert protocol != "coco" or expected == pytest.approx(list(reference.pycocotools_eval(*redrawn)[1].values()))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from iou_cli.analysis.intervals import summariser_of
 from iou_cli.analysis.saved import load_result
 
 from support import SAMPLE, write
@@ -35,7 +34,7 @@ def test_it_gates_with_its_own_figures(iou, path):
 def test_its_statistics_give_its_scores_and_pair_with_todays(iou, path):
     saved = load_result(path)
     once_each = np.ones((1, len(saved.images)), int)
-    assert summariser_of(saved)(once_each)[0] == pytest.approx([each.score for each in saved.classes], abs=1e-12)
+    assert saved.summarise(once_each)[0] == pytest.approx([each.score for each in saved.classes], abs=1e-12)
     command = saved.metric.name
     iou.ok(command, *INPUTS[command], "-o", "today.json", *(["--save-matches"] if command == "ap" else []))
     change = iou.json("compare", path, "today.json", "--resamples", 50)

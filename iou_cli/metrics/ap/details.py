@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,13 @@ import numpy as np
 from iou_cli.arrays import Array
 from iou_cli.dataset.photos import shrunk, size_of
 from iou_cli.formats.objects import Label, Size
+from iou_cli.geometry.pairs import Pairs
 from iou_cli.measure import operating_point as op
+from iou_cli.measure.error_costs import KINDS, error_costs
+from iou_cli.measure.matching import Matcher
 from iou_cli.metrics.ap.inputs import ApInputs, ScoredSide
+from iou_cli.metrics.ap.protocols import Protocol
+from iou_cli.metrics.ap.scores import AveragePrecision
 from iou_cli.render.csv_text import csv_bytes, csv_cell
 
 
@@ -41,7 +47,40 @@ def class_titles(labels: list[Label]) -> list[tuple[int | None, str]]:
 @dataclass(frozen=True, eq=False)
 class Details:
     inputs: ApInputs
+    rules: Protocol
+    matcher: Matcher
+    overlaps: Pairs  # with near misses and other classes too
+    precision: AveragePrecision | None
     verdicts: op.Verdicts
+    cuts: list[op.Cuts]  # for each class, and last for all together
+
+    @cached_property
+    def confusions(self) -> Pairs:
+        threshold = self.rules.thresholds[self.rules.operating_position]
+        return op.class_confusions(
+            self.verdicts, self.inputs.truth.members, self.inputs.found.members, self.overlaps, threshold
+        )
+
+    @cached_property
+    def confusion(self) -> Array:
+        """Rows are truth and columns prediction. The last of each stands for nothing."""
+        classes, pairs = len(self.inputs.labels), self.confusions
+        true, found = (np.append(side.members.label, classes) for side in (self.inputs.truth, self.inputs.found))
+        return np.bincount(
+            true[pairs.columns] * (classes + 1) + found[pairs.rows], minlength=(classes + 1) ** 2
+        ).reshape(-1, classes + 1)
+
+    def error_costs(self) -> dict[str, float | None]:
+        inputs, matcher = self.inputs, self.matcher
+        if inputs.scores is None:
+            return dict.fromkeys(KINDS)
+        truth, found = inputs.truth.members, inputs.found.members
+        if self.rules.thresholds[0] > 0.5:  # its own matcher has left out the overlaps that AP50 needs
+            candidates = self.overlaps[self.overlaps.values >= 0.5]
+            matcher = Matcher(
+                truth, found, matcher.ranks, candidates, inputs.optional, self.rules.matches_as_coco, inputs.regions
+            )
+        return error_costs(matcher, truth, found, self.overlaps, inputs.scores, self.rules.cap)
 
     def matches(self, image: int | None = None) -> list[Match]:
         """Of one image, or of all of them in order."""

@@ -1,10 +1,11 @@
 """AP from files: read and join the two sources, match them, and summarise the matches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from iou_cli.arrays import Array
@@ -12,7 +13,8 @@ from iou_cli.dataset.diagnoses import label_warning
 from iou_cli.dataset.two_sources import mask_settings
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
-from iou_cli.formats.objects import Source
+from iou_cli.formats.min_scores import MinScores
+from iou_cli.formats.objects import Label, Source
 from iou_cli.geometry.keypoints import Keypoints
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.labels.class_lists import names_a_file
@@ -24,22 +26,35 @@ from iou_cli.metrics.ap.details import Details, class_titles
 from iou_cli.metrics.ap.inputs import ApInputs, read_sources
 from iou_cli.metrics.ap.options import ApOptions
 from iou_cli.metrics.ap.protocols import LVIS_CAP, Protocol
-from iou_cli.metrics.ap.result import ApResult, ClassAp, ImageAp, OperatingPoint
-from iou_cli.metrics.ap.scores import AveragePrecision, best_f1_scores, tallies
+from iou_cli.metrics.ap.result import ApResult
+from iou_cli.metrics.ap.rows import ClassAp, ImageAp, OperatingPoint
+from iou_cli.metrics.ap.scores import (
+    AveragePrecision,
+    best_f1_fields,
+    cuts_by_class,
+    tallies,
+    threshold_of,
+)
 from iou_cli.options.declare import as_list
+from iou_cli.options.operations import least_score
 
 _NO_SCORES = "The predictions have no scores, so they cannot be ranked and AP is undefined. See the operating point."
 _NO_TRUTH = "The truth holds no object that counts, so AP is undefined."
 
 
 def evaluate_ap(options: ApOptions) -> ApResult:
-    protocol = Protocol.of(options)
-    sources, names = read_sources(options)
+    Protocol.of(options)  # first, so that a mistake in a threshold costs no waiting
+    return evaluate_sources(*read_sources(options), options)
+
+
+def evaluate_sources(sources: list[Source], names: Mapping[int, str] | None, options: ApOptions) -> ApResult:
+    protocol, by_class = Protocol.of(options), MinScores.read(options.min_score, options.encoding_of(1))
     _require_labels_for_gates(sources, options)
     inputs = ApInputs(sources, options, names)
     cap = options.max_detections or LVIS_CAP if protocol.name == "lvis" else protocol.cap
     settings = options.settings(ApOptions) | {
         "type": inputs.type,
+        "min_score": by_class.setting if by_class else least_score(options.min_score),
         "iou": [round(each, 10) for each in protocol.thresholds],
         "max_detections": None if cap == math.inf else cap,
         "inclusive": options.counts_last_pixel and inputs.has_sizes and inputs.type == "box",
@@ -62,7 +77,21 @@ def evaluate_ap(options: ApOptions) -> ApResult:
         settings["dimensions"] = 3
     if inputs.unscored_classes:
         settings["classes_without_instances"] = list(inputs.unscored_classes)
-    result = _score(inputs, protocol, options, settings, read)
+    floors: Array | float | None = least_score(options.min_score)
+    if by_class:
+        floors, warnings = by_class.of([Label(None, name) for _, name in class_titles(inputs.labels)])
+        floors, inputs.warnings, read = (
+            floors[inputs.found.members.label],
+            inputs.warnings + warnings,
+            [*read, str(by_class.path)],
+        )
+    if options.at_precision is not None or options.at_recall is not None:
+        settings |= {"at_precision": options.at_precision, "at_recall": options.at_recall}
+    result = _score(inputs, protocol, options, floors, settings, read)
+    if options.confusion:
+        result = replace(result, confusion=result.details.confusion)
+    if options.error_costs:
+        result = replace(result, error_costs=result.details.error_costs())
     for image in result.worst_images(GALLERY_IMAGES) if options.images else ():  # those that a report will show
         result.details.backdrop(image, 1)
     return replace(result, warnings=result.warnings + inputs.images.warnings)
@@ -100,9 +129,8 @@ def _match(inputs: ApInputs, rules: Protocol, executor: Executor) -> _Matched:
         own_class = candidates[found.label[candidates.rows] == truth.label[candidates.columns]]
         scores = np.zeros(len(found))
         np.maximum.at(scores, own_class.rows, own_class.values)
-    optional_truths = inputs.crowd if coco else inputs.crowd | inputs.difficult
     ranks = ranks or Ranks(found, scores, classes)
-    matcher = Matcher(truth, found, ranks, candidates, optional_truths, coco, inputs.regions)
+    matcher = Matcher(truth, found, ranks, candidates, inputs.optional, coco, inputs.regions)
     return _Matched(matcher, overlaps, scores, prints)
 
 
@@ -113,23 +141,28 @@ class _Judged(NamedTuple):
     overall: OperatingPoint
     classes: list[dict[str, Any]]
     images: list[ImageAp]
+    cuts: list[op.Cuts]
 
 
-def _judge(inputs: ApInputs, matched: _Matched, rules: Protocol, min_score: float | None, truths: Array) -> _Judged:
+def _judge(
+    inputs: ApInputs, matched: _Matched, rules: Protocol, floors: Array | float | None, truths: Array
+) -> _Judged:
     truth, found, scores = inputs.truth.members, inputs.found.members, inputs.scores
     threshold, cap = rules.thresholds[rules.operating_position], math.inf if scores is None else rules.cap
-    confident = np.ones(len(found), bool) if scores is None or min_score is None else scores >= min_score
+    confident = np.ones(len(found), bool) if scores is None or floors is None else scores >= floors
     verdicts = op.judge(matched.matcher, truth, found, matched.overlaps, threshold, cap, confident)
-    *best_by_class, best = best_f1_scores(verdicts, matched.matcher, scores, truths)
+    cuts = cuts_by_class(verdicts, matched.matcher, scores, truths)
+    *best_by_class, best = map(best_f1_fields, cuts)
     (overall,) = tallies(verdicts, np.zeros_like(found.label), np.zeros_like(truth.label), 1)
     by_class = zip(tallies(verdicts, found.label, truth.label, len(truths)), best_by_class, strict=True)
     names = inputs.image_names
     by_image = zip(tallies(verdicts, found.image, truth.image, len(names)), names, matched.fingerprints, strict=True)
     return _Judged(
         verdicts,
-        OperatingPoint(iou=round(threshold, 10), min_score=min_score, **overall, **best),
+        OperatingPoint(iou=round(threshold, 10), min_score=None, **overall, **best),
         [tally | own_best for tally, own_best in by_class],
         [ImageAp(image=name, truth_fingerprint=own, **tally) for tally, name, own in by_image],
+        cuts,
     )
 
 
@@ -151,7 +184,12 @@ def _warnings(inputs: ApInputs, matched: _Matched, judged: _Judged, rules: Proto
 
 
 def _score(
-    inputs: ApInputs, rules: Protocol, options: ApOptions, settings: dict[str, Any], read: list[str]
+    inputs: ApInputs,
+    rules: Protocol,
+    options: ApOptions,
+    floors: Array | float | None,
+    settings: dict[str, Any],
+    read: list[str],
 ) -> ApResult:
     truth, found, executor = inputs.truth.members, inputs.found.members, Executor.of(options)
     matched = _match(inputs, rules, executor)
@@ -163,8 +201,9 @@ def _score(
             if has_scores
             else None
         ),
-        lambda: _judge(inputs, matched, rules, options.min_score, truths),
+        lambda: _judge(inputs, matched, rules, floors, truths),
     )
+    judged = judged._replace(overall=msgspec.structs.replace(judged.overall, min_score=settings["min_score"]))
     figures: dict[str, Any] = precision.figures if precision else {"ap": None}
     class_figures = precision.class_figures() if precision else [{"ap": None, "ap50": None, "ap75": None}] * len(truths)
     detections = np.diff(matcher.ranks.class_bounds)
@@ -176,6 +215,7 @@ def _score(
             detections=int(detections[n]),
             **class_figures[n],
             **judged.classes[n],
+            threshold=threshold_of(judged.cuts[n], options),
         )
         for n, (own_id, name) in enumerate(class_titles(inputs.labels))
     ]
@@ -189,8 +229,8 @@ def _score(
         operating_point=judged.overall,
         classes=by_class,
         images=judged.images,
-        matches=precision.saved_matches() if precision and options.save_matches else None,
-        precision_curves=precision.precision_curves if precision else None,
-        details=Details(inputs, judged.verdicts),
+        matches=precision.statistics().saved() if precision and options.save_matches else None,
+        threshold=threshold_of(judged.cuts[-1], options),
+        details=Details(inputs, rules, matcher, matched.overlaps, precision, judged.verdicts, judged.cuts),
         truth_fingerprint=fingerprints.of_data_set(matched.fingerprints),
     )

@@ -85,6 +85,7 @@ class ApInputs:
             counts = [own & has_an_area(each.objects) for each, own in zip(sources, counts, strict=True)]
         sources, stored_truth, of_shapes = self._with_shapes(sources, image, options)
         notes += of_shapes
+        self._stored_labels = sources[1].objects.labels, sources[1].objects.label
         sources[1] = renumbered(sources[0], sources[1], image, names, options.numbering)
         labels = join_labels(sources[0], sources[1], options.class_agnostic)
         self.labels, self.labels_joined_by, self.images_joined_by = labels.labels, labels.by, join.by
@@ -112,6 +113,7 @@ class ApInputs:
         self._stored_truth = stored_truth[self.truth.rows]
         self.regions, self.difficult = (true.flags(each)[self.truth.rows] for each in (true.regions, true.difficult))
         self.crowd = true.flags(true.crowd)[self.truth.rows] | self.regions
+        self.optional = self.crowd if options.protocol in ("coco", "lvis") else self.crowd | self.difficult
         self.scores = None if found.scores is None else found.scores[self.found.rows]
         if not len(self.found.rows):
             self.scores = np.empty(0)
@@ -181,6 +183,15 @@ class ApInputs:
     @cached_property
     def image_names(self) -> list[str | None]:
         return display_names(self.images.infos)
+
+    def predicted_names(self) -> list[str | None]:
+        """For each class, the number that the predictions' file has for it, or else their name."""
+        labels, codes = self._stored_labels
+        own = (
+            dict(zip(self.found.members.label.tolist(), codes[self.found.rows].tolist(), strict=True)) if labels else {}
+        )
+        stored = (labels[own[n]] if n in own else None for n in range(len(self.labels)))
+        return [each and (each.name if each.id is None else str(each.id)) for each in stored]
 
     def overlaps(self, floor: float, crowds_by_share: bool, cap: float) -> Pairs:
         """Detections against truths of the same image and any class.

@@ -1,7 +1,7 @@
 """AP on the metric interface."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -24,6 +24,30 @@ class SavedMatches(msgspec.Struct, frozen=True):
     absorbed: list[list[int]]
     truth_image: list[int]
     truth_class: list[int]
+
+
+class Statistics(NamedTuple):
+    """`SavedMatches` as arrays."""
+
+    ranking: Ranking
+    image: Array
+    truth_image: Array
+    truth_class: Array
+
+    def saved(self) -> SavedMatches:
+        hits, absorbed = ([rows.tolist() for rows in part] for part in (self.ranking.hits, self.ranking.absorbed))
+        truths = self.truth_image.tolist(), self.truth_class.tolist()
+        return SavedMatches(self.ranking.class_bounds.tolist(), self.image.tolist(), hits, absorbed, *truths)
+
+    def summariser(self, protocol: str) -> Summariser:
+        curves, classes = Curves(self.ranking), len(self.ranking.class_bounds) - 1
+
+        def summarise(image_weights: Array) -> Array:
+            truths = np.bincount(self.truth_class, image_weights[self.truth_image], classes).astype(np.int64)
+            weights = image_weights[self.image]
+            return defined_mean(curves.average_precision(protocol, weights, weights, truths), axis=0)
+
+        return lambda draws: np.stack([summarise(weights) for weights in draws])
 
 
 class Ap(Metric):
@@ -70,16 +94,9 @@ class Ap(Metric):
         ):
             raise InputError(EDITED)
         hits, absorbed = ([_indices(row, detections, True) for row in rows] for rows in (saved.hits, saved.absorbed))
-        curves = Curves(Ranking(_indices(saved.class_bounds, detections + 1, True), hits, absorbed))
-        image, truth_image = _indices(saved.image, images), _indices(saved.truth_image, images)
-        truth_class = _indices(saved.truth_class, classes)
-
-        def summarise(image_weights: Array) -> Array:
-            truths = np.bincount(truth_class, image_weights[truth_image], classes).astype(np.int64)
-            weights = image_weights[image]
-            return defined_mean(curves.average_precision(protocol, weights, weights, truths), axis=0)
-
-        return lambda draws: np.stack([summarise(weights) for weights in draws])
+        ranking = Ranking(_indices(saved.class_bounds, detections + 1, True), hits, absorbed)
+        truths = _indices(saved.truth_image, images), _indices(saved.truth_class, classes)
+        return Statistics(ranking, _indices(saved.image, images), *truths).summariser(protocol)
 
 
 def _indices(values: list[int], limit: int, rising: bool = False) -> Array:

@@ -1,11 +1,11 @@
 """The own options of `iou ap`."""
 
-import math
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-from iou_cli.errors import InputError, require_choice
+from iou_cli.errors import InputError, require_choice, require_fraction
 from iou_cli.options.declare import PathLike, argument, option
+from iou_cli.options.operations import least_score
 from iou_cli.options.reading import BoxOptions, ObjectOptions
 from iou_cli.options.scoring import ScoreOptions
 
@@ -40,9 +40,15 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
         "N",
         least=1,
     )
-    min_score: float | None = option(
-        None, "The score at which TP, FP, FN and errors are counted. AP ignores it.", "S", is_setting=True
+    min_score: float | PathLike | None = option(
+        None,
+        "The score at which TP, FP, FN and errors are counted, or a file of one for each class. AP ignores it.",
+        "S",
     )
+    at_precision: float | None = option(None, "Find each class's lowest score whose precision is at least P.", "P")
+    at_recall: float | None = option(None, "Find each class's highest score whose recall is at least R.", "R")
+    confusion: bool = option(False, "Add the class confusion matrix.")
+    error_costs: bool = option(False, "Add the AP50 that mending each kind of error would gain, as TIDE does.")
     class_agnostic: bool = option(False, "Score all objects as one class.")
     inclusive: bool | None = option(
         None, "Add Pascal VOC's +1. Default: for the VOC protocols.", flags=("--inclusive/--no-inclusive",)
@@ -63,8 +69,11 @@ class ApOptions(BoxOptions, ObjectOptions, ScoreOptions):
             raise InputError("--type keypoints follows COCO's rules. Leave out --protocol.")
         if self.protocol == "lvis" and self.class_agnostic:
             raise InputError("--protocol lvis needs the classes. Leave out --class-agnostic.")
-        if self.min_score is not None and not math.isfinite(self.min_score):
-            raise InputError("--min-score must be a finite number.")
+        least_score(self.min_score)
+        if self.at_precision is not None and self.at_recall is not None:
+            raise InputError("--at-precision and --at-recall each choose the thresholds. Give one of them.")
+        require_fraction("--at-precision", self.at_precision or 0)
+        require_fraction("--at-recall", self.at_recall or 0)
 
     @property
     def counts_last_pixel(self) -> bool:

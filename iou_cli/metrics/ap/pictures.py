@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from iou_cli.arrays import defined_mean
 from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.metrics.ap.details import Match
 from iou_cli.metrics.ap.result import ApResult
 from iou_cli.metrics.ap.summary import ERROR_NAMES, describe_errors
-from iou_cli.render.charts import CurveGrid, Histogram
-from iou_cli.render.document import Detail, Line, Section, score
+from iou_cli.render.charts import Histogram
+from iou_cli.render.document import Detail, Section, score
 from iou_cli.render.gallery import Card, Gallery, Scene, Shape
 
 _PHOTO_SIDE = 640
@@ -18,14 +17,6 @@ _MOST_TRUTHS, _MOST_WRONG = 200, 30
 def picture_sections(result: ApResult, detail: Detail) -> Iterator[Section]:
     chart = Histogram("their own F1", (each.f1 for each in result.images))
     yield Section("spread", "Spread over images", [chart], is_narrow=True)
-    if result.precision_curves is not None and result.ap is not None:
-        by_class = zip(result.classes, result.precision_curves, strict=True)
-        curves = [(each.name, curve) for each, curve in by_class if each.ap is not None][: detail.class_rows]
-        grid = CurveGrid([("mean of all classes", defined_mean(result.precision_curves, axis=0)), *curves])
-        note = Line(
-            "Recall runs from 0 to 1 along the bottom, and interpolated precision from 0 to 1 up the side.", "note"
-        )
-        yield Section("curves", f"Precision against recall, at IoU {result.operating_point.iou:g}", [note, grid])
     if worst := result.worst_images(GALLERY_IMAGES):
         yield Section("worst", "Images with the most errors", [Gallery(_card(result, n) for n in worst)])
 

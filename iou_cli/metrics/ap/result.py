@@ -1,5 +1,6 @@
 """The result of `iou ap`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,57 +9,14 @@ import msgspec
 
 from iou_cli.arrays import Array
 from iou_cli.files.output import Content
+from iou_cli.formats.min_scores import COLUMNS, EVERY_CLASS
 from iou_cli.metrics.ap.details import Details
 from iou_cli.metrics.ap.metric import AP, SavedMatches
+from iou_cli.metrics.ap.rows import ClassAp, ImageAp, OperatingPoint, Threshold
+from iou_cli.metrics.base import Summariser
 from iou_cli.metrics.scored import ScoredResult
+from iou_cli.render.csv_text import csv_bytes, csv_cell, matrix_csv
 from iou_cli.render.document import Detail, Document
-
-
-class Errors(msgspec.Struct, frozen=True):
-    """The first four add up to FP. `missed` counts the FN that none of them accounts for."""
-
-    localisation: int
-    wrong_class: int
-    duplicate: int
-    background: int
-    missed: int
-
-
-class Tally(msgspec.Struct, frozen=True):
-    """Counts and rates at the operating point."""
-
-    tp: int
-    fp: int
-    fn: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    mean_iou: float | None
-    errors: Errors
-
-
-class OperatingPoint(Tally, frozen=True):
-    iou: float
-    min_score: float | None
-    best_f1: float | None
-    best_f1_score: float | None
-
-
-class ClassAp(Tally, frozen=True):
-    id: int | None
-    name: str
-    ap: float | None
-    ap50: float | None
-    ap75: float | None
-    truths: int
-    detections: int
-    best_f1: float | None
-    best_f1_score: float | None
-
-
-class ImageAp(Tally, frozen=True):
-    image: str | None
-    truth_fingerprint: str
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -89,7 +47,9 @@ class ApResult(ScoredResult):
     classes: Sequence[ClassAp]
     images: Sequence[ImageAp]
     matches: SavedMatches | None
-    precision_curves: Array | None  # (classes, 101 recalls) at the operating point's IoU
+    threshold: Threshold | msgspec.UnsetType | None
+    confusion: Array | None = None
+    error_costs: dict[str, float | None] | None = None
     details: Details
 
     def figures(self) -> dict[str, float | None]:
@@ -101,7 +61,29 @@ class ApResult(ScoredResult):
         return describe_ap(self, detail)
 
     def export(self, form: str, detail: Detail) -> Content:
+        if form == "confusion":
+            return matrix_csv([*(each.name for each in self.classes), "(nothing)"], self.details.confusion)
+        if form == "thresholds":
+            return self._thresholds_csv()
         return self.details.as_csv() if form == "matches" else super().export(form, detail)
+
+    def _thresholds_csv(self) -> bytes:
+        """A class that never reaches the precision keeps nothing, and any other without a threshold keeps all."""
+        rows = []
+        own = zip(self.classes, self.details.inputs.predicted_names(), strict=True)
+        for name, stored, found, has_truth in [
+            *((c.name, n, c.threshold, c.truths) for c, n in own),
+            (EVERY_CLASS, None, self.threshold, True),
+        ]:
+            unreached = math.inf if has_truth and self.settings["at_precision"] is not None else None
+            rows.append(
+                map(csv_cell, (name, stored, *(msgspec.structs.astuple(found) if found else (unreached, None, None))))
+            )
+        return csv_bytes(COLUMNS, rows)
+
+    def summariser(self) -> Summariser | None:
+        precision = self.details.precision
+        return precision.statistics().summariser(self.settings["protocol"]) if precision else None
 
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, by falling number of errors."""
@@ -112,4 +94,10 @@ class ApResult(ScoredResult):
         keys = self._attributes("ap_reason", "operating_point", "truth_fingerprint", "gates", "classes", "images")
         for name, first in (("classes", ("id", "name", "ap", "ap50", "ap75")), ("images", ("image",))):
             keys[name] = [dict.fromkeys(first) | row for row in keys[name]]
-        return self.figures() | keys | (self._attributes("matches") if self.matches else {})
+        keys |= {} if self.confusion is None else {"confusion": self.confusion.tolist()}
+        asked = {
+            "threshold": self.threshold is not msgspec.UNSET,
+            "error_costs": self.error_costs,
+            "matches": self.matches,
+        }
+        return self.score_keys() | keys | self._attributes(*(key for key, is_asked in asked.items() if is_asked))

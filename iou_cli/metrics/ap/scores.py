@@ -1,17 +1,20 @@
 """AP and recall under a protocol, and the tallies at the operating point."""
 
+from itertools import pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from iou_cli.arrays import Array, defined_mean, optional, ratio
 from iou_cli.measure import operating_point as op
-from iou_cli.measure.curves import RECALL_POINTS, Curves, Ranking
+from iou_cli.measure.curves import Curves, Ranking
 from iou_cli.measure.matching import SIZE_RANGES, Matcher, Members
-from iou_cli.measure.operating_point import Verdicts
-from iou_cli.metrics.ap.metric import SavedMatches
+from iou_cli.measure.operating_point import Cuts, Verdicts
+from iou_cli.metrics.ap.metric import Statistics
+from iou_cli.metrics.ap.options import ApOptions
 from iou_cli.metrics.ap.protocols import FREQUENCIES, Protocol
-from iou_cli.metrics.ap.result import Errors, Tally
+from iou_cli.metrics.ap.rows import Errors, Tally, Threshold
 
 
 class AveragePrecision:
@@ -24,8 +27,6 @@ class AveragePrecision:
         self._ranking = matcher.ranking(protocol.thresholds, matcher.optional)
         curves, truths = Curves(self._ranking), self._count(matcher.optional)
         self._by_class = curves.average_precision(protocol.name, self._weights, self._weights, truths)
-        sampled = curves.sampled(RECALL_POINTS["coco"], self._weights, truths)
-        self.precision_curves = sampled[protocol.operating_position]
         figures = {"ap": self._by_class}
         if protocol.matches_as_coco:
             figures |= {
@@ -63,7 +64,7 @@ class AveragePrecision:
             f"ar_{name}": curves.recall(self._weights, truths),
         }
 
-    def saved_matches(self) -> SavedMatches:
+    def statistics(self) -> Statistics:
         """Without the detections over the cap, which never count."""
         counts, ranking, required = self._weights > 0, self._ranking, ~self._matcher.optional
         before = np.append(0, np.cumsum(counts))
@@ -71,14 +72,8 @@ class AveragePrecision:
             before[ranking.class_bounds],
             *([before[rows[counts[rows]]] for rows in part] for part in (ranking.hits, ranking.absorbed)),
         )
-        return SavedMatches(
-            class_bounds=kept.class_bounds.tolist(),
-            image=self._found.image[self._matcher.ranks.order[counts]].tolist(),
-            hits=[rows.tolist() for rows in kept.hits],
-            absorbed=[rows.tolist() for rows in kept.absorbed],
-            truth_image=self._truth.image[required].tolist(),
-            truth_class=self._truth.label[required].tolist(),
-        )
+        image = self._found.image[self._matcher.ranks.order[counts]]
+        return Statistics(kept, image, self._truth.image[required], self._truth.label[required])
 
 
 def tallies(verdicts: Verdicts, found_codes: Array, truth_codes: Array, size: int) -> list[dict[str, Any]]:
@@ -95,16 +90,24 @@ def tallies(verdicts: Verdicts, found_codes: Array, truth_codes: Array, size: in
     return [dict(zip(Tally.__struct_fields__, row, strict=True)) for row in rows]
 
 
-def best_f1_scores(verdicts: Verdicts, matcher: Matcher, scores: Array | None, truths: Array) -> list[dict[str, Any]]:
-    """The best F1 and its minimum score for each class, and last for all together."""
-    if scores is None:
-        return [{"best_f1": None, "best_f1_score": None}] * (len(truths) + 1)
-    is_hit = verdicts.at_any_score == op.TP
-    counts = is_hit | (verdicts.at_any_score == op.BACKGROUND)
-    groups = [
-        rows[counts[rows]]
-        for rows in (*np.split(matcher.ranks.order, matcher.ranks.class_bounds[1:-1]), matcher.ranks.by_score)
-    ]
+def cuts_by_class(verdicts: Verdicts, matcher: Matcher, scores: Array | None, truths: Array) -> list[Cuts]:
+    """For each class, and last for all together."""
     totals = [*truths.tolist(), int(truths.sum())]
-    best = (op.best_f1(scores[rows], is_hit[rows], n) or (None, None) for rows, n in zip(groups, totals, strict=True))
-    return [{"best_f1": f1, "best_f1_score": score} for f1, score in best]
+    if scores is None:
+        return [Cuts.of(np.empty(0), np.empty(0, bool), each) for each in totals]
+    is_hit = verdicts.at_any_score == op.TP
+    counts, ranks = is_hit | (verdicts.at_any_score == op.BACKGROUND), matcher.ranks
+    by_class = [ranks.order[begin:end] for begin, end in pairwise(ranks.class_bounds.tolist())]
+    groups = [rows[counts[rows]] for rows in (*by_class, ranks.by_score)]
+    return [Cuts.of(scores[rows], is_hit[rows], total) for rows, total in zip(groups, totals, strict=True)]
+
+
+def best_f1_fields(cuts: Cuts) -> dict[str, Any]:
+    return dict(zip(("best_f1", "best_f1_score"), cuts.best_f1() or (None, None), strict=True))
+
+
+def threshold_of(cuts: Cuts, options: ApOptions) -> Threshold | msgspec.UnsetType | None:
+    if options.at_precision is None and options.at_recall is None:
+        return msgspec.UNSET
+    at = cuts.reaching(options.at_precision, options.at_recall)
+    return None if at is None else Threshold(*(float(each[at]) for each in (cuts.scores, cuts.precision, cuts.recall)))

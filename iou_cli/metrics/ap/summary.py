@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from iou_cli.arrays import falling_order
 from iou_cli.errors import counted, listed
 from iou_cli.metrics.ap.protocols import TITLES
-from iou_cli.metrics.ap.result import ApResult, Errors
+from iou_cli.metrics.ap.result import ApResult
+from iou_cli.metrics.ap.rows import Errors
 from iou_cli.render.document import (
     Block,
     Detail,
@@ -20,6 +23,8 @@ from iou_cli.render.document import (
     cut_short,
     score,
     score_column,
+    share,
+    span_column,
     text_column,
 )
 
@@ -30,6 +35,7 @@ ERROR_NAMES = {
     "background": ("background", "on no object"),
     "missed": ("missed", "an object with no detection near it"),
 }
+_MATRIX_CLASSES = 13
 _KINDS = {"box": "AP", "rotated": "Rotated AP", "mask": "Mask AP", "keypoints": "Keypoint AP"}
 
 
@@ -46,6 +52,12 @@ def describe_ap(result: ApResult, detail: Detail) -> Document:
             Section("figures", "", [Figures(entries, across=5 if len(entries) == 10 else (len(entries) + 1) // 2)])
         )
     sections += [_classes_section(result, detail), _operating_section(result), _errors_section(result)]
+    if result.error_costs or detail.with_pictures:
+        sections.append(_costs_section(result.error_costs or result.details.error_costs()))
+    if result.confusion is not None and not detail.with_pictures:
+        sections.append(_confusion_section(result))
+    if result.threshold is not msgspec.UNSET:
+        sections.append(_thresholds_section(result, detail))
     if detail.with_pictures:
         from iou_cli.metrics.ap.pictures import picture_sections
 
@@ -104,6 +116,7 @@ def _classes_section(result: ApResult, detail: Detail) -> Section:
     columns = [
         text_column("class", (each.name for each in shown)),
         score_column("AP", [each.ap for each in shown], bar=1),
+        *([span_column("interval", [each.interval for each in shown])] if result.interval else []),
         *(count_column(title, [getattr(each, name) for each in shown]) for title, name in counts.items()),
         *(score_column(title, [getattr(each, name) for each in shown]) for title, name in rates.items()),
     ]
@@ -127,7 +140,8 @@ def _operating_section(result: ApResult) -> Section:
     blocks: list[Block] = [Figures(entries, across=len(entries))]
     if point.best_f1 is not None:
         blocks.append(Line(f"F1 is best, {score(point.best_f1)}, at --min-score {point.best_f1_score!r}."))
-    which = "all detections" if point.min_score is None else f"scores of at least {point.min_score:g}"
+    which = "all detections" if point.min_score is None else "each class's own least score"
+    which = f"scores of at least {point.min_score:g}" if isinstance(point.min_score, float) else which
     return Section("operating-point", f"At IoU {point.iou:g}, with {which}", blocks)
 
 
@@ -140,3 +154,65 @@ def _errors_section(result: ApResult) -> Section:
         text_column("meaning", meanings),
     )
     return Section("errors", "Why it is not higher", [Table(columns)], is_narrow=True)
+
+
+def _costs_section(costs: Mapping[str, float | None]) -> Section:
+    kinds = sorted(costs, key=lambda kind: -(costs[kind] or 0))
+    names = (ERROR_NAMES[kind][0] if kind in ERROR_NAMES else "wrong class and place" for kind in kinds)
+    gains = [costs[kind] for kind in kinds]
+    table = Table([text_column("error", names), score_column("AP50 gained", gains, signed=True, bar=gains[0] or 1)])
+    note = Line("By TIDE's kinds, over all detections. The gains do not add up.", "note")
+    return Section("costs", "What mending each kind would gain", [table, note], is_narrow=True)
+
+
+def largest_confusions(result: ApResult, count: int) -> list[tuple[int, int, str]]:
+    """Each one's row and column of the matrix, and its words."""
+    matrix, names, found = result.details.confusion, [each.name for each in result.classes], []
+    rows, columns = np.nonzero(matrix * (1 - np.eye(len(matrix), dtype=np.int8)))
+    for n in falling_order(matrix[rows, columns])[:count].tolist():
+        row, column, times = int(rows[n]), int(columns[n]), int(matrix[rows[n], columns[n]])
+        if row == len(names):
+            found.append(
+                (
+                    row,
+                    column,
+                    f"{names[column]} detected where none is left to find: {times:,}, "
+                    f"{share(times / matrix[:, column].sum())} of its detections",
+                )
+            )
+        else:
+            fate = "not found" if column == len(names) else f"taken for {names[column]}"
+            found.append(
+                (row, column, f"{names[row]} {fate}: {times:,}, {share(times / matrix[row].sum())} of its truths")
+            )
+    return found
+
+
+def _confusion_section(result: ApResult) -> Section:
+    matrix, names = result.details.confusion, [*(each.name for each in result.classes), "(nothing)"]
+    blocks: list[Block] = [Line(words, "item") for _, _, words in largest_confusions(result, 5)]
+    if len(names) <= _MATRIX_CLASSES:
+        columns = (count_column(name, counts) for name, counts in zip(names, matrix.T.tolist(), strict=True))
+        blocks.insert(0, Table([text_column("truth \\ predicted", names), *columns]))
+    else:
+        blocks.append(Line("For the whole matrix, use --confusion-csv FILE or --json.", "note"))
+    return Section("confusion", "Confusions between classes", blocks)
+
+
+def _thresholds_section(result: ApResult, detail: Detail) -> Section:
+    rows = [(each.name, each.threshold) for each in result.classes if each.truths][: detail.class_rows]
+    cells = [
+        [name, repr(found.score), score(found.precision), score(found.recall)]
+        if found
+        else [name, "never reached", "", ""]
+        for name, found in [*rows, ("(all)", result.threshold)]
+    ]
+    goal = next(
+        f"{name} {value:g}" for name in ("precision", "recall") if (value := result.settings[f"at_{name}"]) is not None
+    )
+    note = Line("They were chosen on these images, so expect a little less on others.", "note")
+    return Section(
+        "thresholds",
+        f"Least scores for {goal}",
+        [Table.of_rows(["class", "score", "precision", "recall"], "lrrr", cells), note],
+    )

@@ -11,7 +11,7 @@ from iou_cli.dataset.class_maps import ClassMaps
 from iou_cli.files.output import Content
 from iou_cli.metrics.miou.metric import MIOU
 from iou_cli.metrics.scored import ClassRow, ScoredResult
-from iou_cli.render.csv_text import csv_bytes, csv_cell
+from iou_cli.render.csv_text import matrix_csv
 from iou_cli.render.document import Detail, Document
 
 
@@ -101,6 +101,4 @@ class MiouResult(ScoredResult):
     def export(self, form: str, detail: Detail) -> Content:
         if form != "confusion":
             return super().export(form, detail)
-        names = [each.name for each in self.classes]
-        rows = ([csv_cell(name), *row] for name, row in zip(names, self.confusion.tolist(), strict=True))
-        return csv_bytes(["truth \\ predicted", *names], rows)
+        return matrix_csv([each.name for each in self.classes], self.confusion)

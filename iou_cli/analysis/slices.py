@@ -1,0 +1,110 @@
+"""Scores on parts of a data set. A slice is a weight of 1 or 0 for each image, so no file is read again."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from iou_cli.arrays import Array, Codes, defined_mean, optional
+from iou_cli.dataset.metadata import Attribute, Metadata
+from iou_cli.errors import InputError
+from iou_cli.execute import Executor, available_cores
+from iou_cli.formats.tables.cells import is_number, plain_number
+from iou_cli.metrics.scored import Scored, Slice
+from iou_cli.options.declare import as_list, for_input
+from iou_cli.options.scoring import SliceOptions
+
+_NO_VALUE = "(none)"
+_NOT_A_NUMBER = ("nan", "na", "n/a", "null", "none", "-")
+
+
+class Part(NamedTuple):
+    by: str
+    name: str
+    members: list[int]  # positions in a result's `images`
+
+    @property
+    def title(self) -> str:
+        return f"{self.by}:{self.name}"
+
+
+class Grouping(NamedTuple):
+    parts: list[Part]
+    clusters: list[int] | None  # a number for each image
+    warnings: list[str]
+    files: list[str]
+
+
+class GroupTables:
+    """--by and --clusters. Making it reads their tables."""
+
+    def __init__(self, options: SliceOptions) -> None:
+        encoding = for_input(getattr(options, "encoding", None), 0) or "utf-8"
+        self._by = [Metadata(each, "--by", encoding) for each in as_list(options.by)]
+        self._clusters = [] if options.clusters is None else [Metadata(options.clusters, "--clusters", encoding)]
+
+    def of(self, images: Sequence[str | None]) -> Grouping:
+        by, clusters = ([each.of(images) for each in tables] for tables in (self._by, self._clusters))
+        if len({each.name for each in by}) < len(by):
+            raise InputError("--by names one column twice. Give each once, or rename one.")
+        codes = Codes().of(value or n for n, value in enumerate(clusters[0].values)).tolist() if clusters else None
+        return Grouping(
+            [part for each in by for part in _parts(each)],
+            codes,
+            [warning for each in by + clusters for warning in each.warnings],
+            [file for each in by + clusters for file in each.files],
+        )
+
+
+def _parts(attribute: Attribute) -> list[Part]:
+    values, members = _as_quartiles(attribute.values) or attribute.values, defaultdict(list)
+    for position, value in enumerate(values):
+        members[value].append(position)
+    order = sorted(members, key=lambda value: (not value, plain_number(value) if is_number(value) else math.inf, value))
+    return [Part(attribute.name, value or _NO_VALUE, members[value]) for value in order]
+
+
+def _as_quartiles(values: list[str]) -> list[str] | None:
+    """None unless they are numbers, and more than four different ones."""
+    given = {value for value in values if value and value.lower() not in _NOT_A_NUMBER}
+    if len(given) <= 4 or not all(map(is_number, given)):
+        return None
+    numbers = np.array([plain_number(value) if value in given else np.nan for value in values])
+    quartile = np.where(np.isnan(numbers), 4, np.searchsorted(np.nanquantile(numbers, [0.25, 0.5, 0.75]), numbers))
+    names = {
+        n: f"Q{n + 1} ({numbers[quartile == n].min():g} to {numbers[quartile == n].max():g})"
+        for n in set(quartile.tolist()) - {4}
+    }
+    return [names.get(each, "") for each in quartile.tolist()]
+
+
+def masks_of(parts: Sequence[Part], images: int) -> Array:
+    masks = np.zeros((len(parts), images), np.int64)
+    for mask, part in zip(masks, parts, strict=True):
+        mask[part.members] = 1
+    return masks
+
+
+def with_slices(result: Scored, parts: Sequence[Part], executor: Executor) -> Scored:
+    summarise, figure = result.summariser(), result.metric.class_figure
+    scores = np.full((len(parts), len(result.classes)), np.nan)
+    if summarise:
+        masks = masks_of(parts, len(result.images))
+        scores = np.vstack(executor.map(summarise, np.array_split(masks, min(len(parts), available_cores()))))
+    in_mean, slices = np.array([getattr(each, "in_mean", True) for each in result.classes], bool), []
+    for part, own in zip(parts, scores, strict=True):
+        rows = [
+            {"id": each.id, "name": each.name, figure.key: optional(value)}
+            for each, value in zip(result.classes, own.tolist(), strict=True)
+        ]
+        scored = [row for row, counts in zip(rows, in_mean, strict=True) if counts and row[figure.key] is not None]
+        weakest = min(scored, key=lambda row: figure.gain(row[figure.key]))["name"] if scored else None
+        slices.append(
+            Slice(
+                part.by, part.name, len(part.members), optional(defined_mean(own[in_mean])), weakest, rows, part.members
+            )
+        )
+    return replace(result, slices=slices)
