@@ -203,5 +203,20 @@ def suppress(library, path, scene="as it is"):
     return {"seconds": seconds, "answer": sorted(kept.tolist())}
 
 
+def open_report(path):
+    """The time from asking Chromium for a report to its list and first picture being drawn."""
+    import shutil
+
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+        start = time.perf_counter()
+        page.goto(f"file://{path}")
+        page.locator("#stage[data-image]").wait_for()
+        return {"seconds": time.perf_counter() - start, "answer": page.inner_text("#chosen")}
+
+
 if __name__ == "__main__":
     print("\n" + json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

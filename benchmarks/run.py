@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -327,6 +328,18 @@ def bench_ranking(peers):
         (ours,) = race([IOU, "compare", *[result] * 10, "--json"], rounds=1)
         agree([each["chance_best"] for each in json.loads(ours.output)["ranking"]], 0.1)
         under(f"`iou compare`, ten {work} results of 5,000 images", ours, seconds)
+
+
+def bench_report(peers):
+    report, command = CACHE / "report.html", miou_command(workload("streets"), 19)
+    plain, ours = race(command, [*command, "-o", report])
+    work = f"`iou miou -o report.html`, 500 pairs of 2048x1024 ({report.stat().st_size / 1e6:.1f} MB)"
+    within(work, ours, "the plain run", plain, 4)
+    if shutil.which("chromium"):
+        race([*miou_command(workload("small-x10"), 21), "-o", report], rounds=1)
+        (opened,) = in_process([peers / "python", CONTENDER, "open_report", report])
+        assert "50,000 of 50,000" in opened.answer
+        under(f"Opening a report of 50,000 images ({report.stat().st_size / 1e6:.1f} MB) in Chromium", opened, 2)
 
 
 def bench_dice(peers):

@@ -344,6 +344,7 @@ WORKLOADS = {
     "spine-islands": partial(spines, change=with_islands, cases=1),
     "many-classes": partial(box_tables, images=200, boxes=8, classes=400, spread=500),
     "coinciding": partial(box_tables, images=1, boxes=5000, classes=1, spread=0),
+    "small-x10": partial(ten_copies, source="small"),
     "streets-x10": partial(ten_copies, source="streets"),
     "instances-x10": partial(ten_copies, source="instances"),
     "crowded-x10": partial(crowded_pair, side=6476, count=10_000),

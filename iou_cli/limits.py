@@ -2,7 +2,9 @@
 
 MAX_PIXELS = 2**30
 MAX_CLASSES = 4096
-GALLERY_IMAGES = 12  # that a report shows
+CLOSELY_READ_IMAGES = 12  # the worst: they lead a report, their photographs are checked, their islands looked for
+# Unless --report-images says otherwise. There are more pictures only if each class's worst image takes more.
+REPORT_BYTES, REPORT_PICTURES = 10_000_000, 200
 # A matrix that is printed or written as text costs about ten times the memory of one saved as .npy.
 MAX_TEXT_CELLS = 25_000_000
 MAX_MATRIX_CELLS = 2**30

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from iou_cli.analysis.differences import ClassChange, SliceChange, direction_of
+from iou_cli.analysis.moves import ComparedRuns
 from iou_cli.errors import counted
 from iou_cli.files.output import Content
 from iou_cli.metrics.base import Figure, Metric
@@ -21,15 +22,15 @@ from iou_cli.render.document import (
     Line,
     Section,
     Table,
+    class_column,
     cut_short,
     score,
     score_column,
     span_column,
     text_column,
 )
+from iou_cli.render.explorer import Explorer
 from iou_cli.render.result import Result
-
-_IMAGES_IN_A_REPORT = 12
 
 
 class ImageChange(msgspec.Struct, frozen=True):
@@ -70,6 +71,7 @@ class CompareResult(Result):
     images: list[ImageChange]  # from the greatest loss to the greatest gain, undefined ones last
 
     slices: list[SliceChange] = field(default_factory=list)
+    runs: ComparedRuns  # for the report
 
     @property
     def caveat(self) -> str:
@@ -91,15 +93,20 @@ class CompareResult(Result):
         change = f"{score(self.old)} to {figure.with_unit(score(self.new))} ({score(self.delta, signed=True)})"
         method = Line(self.interval_reason or method_of(self.settings, len(self.images)), "note")
         sections = [self._classes_section(detail), *([self._slices_section(detail)] if self.slices else [])]
-        if detail.with_pictures:
-            deltas = [each.delta for each in self.images]
-            reach = max((abs(delta or 0) for delta in deltas), default=0) or 1
-            chart = Histogram(f"the change in their own {self.metric.image_figure.title}", deltas, -reach, reach)
-            sections.append(Section("spread", "Change by image", [chart]))
-        sections += self._most_changed(_IMAGES_IN_A_REPORT if detail.with_pictures else detail.worst)
+        sections += self._image_sections() if detail.with_pictures else self._most_changed(detail.worst)
         return Document(
             f"{figure.title} went from {change}", [Line(self.verdict)], [*sections, Section("method", "", [method])]
         )
+
+    def _image_sections(self) -> list[Section]:
+        exhibits = self.runs.exhibits([each.name for each in self.classes])
+        what = f"the change in their own {self.metric.image_figure.title}"
+        spread = Histogram(what, exhibits.columns["change"], are_changes=True)
+        slices = {f"slice-{n}": (f"{each.by}:{each.name}", self.runs.slices[n]) for n, each in enumerate(self.slices)}
+        return [
+            Section("spread", "Change by image", [spread]),
+            Section("images", "Images", [Explorer(exhibits, slices | spread.groups)]),
+        ]
 
     def _classes_section(self, detail: Detail) -> Section:
         figure = self.metric.class_figure
@@ -115,7 +122,7 @@ class CompareResult(Result):
             )
         if detail.with_pictures:
             rows.insert(0, ClassChange(None, "overall", self.old, self.new, self.delta, self.interval))
-        table = self._table(text_column("class", (each.name for each in rows)), rows, figure, detail)
+        table = self._table(class_column(rows, self.classes), rows, figure, detail, has_total=True)
         return Section("classes", "Change by class", [table, *note], title_in_text=False)
 
     def _pull(self, change: ClassChange) -> float:
@@ -136,19 +143,27 @@ class CompareResult(Result):
     def _slices_section(self, detail: Detail) -> Section:
         figure = self.metric.headline
         rows = sorted(self.slices, key=lambda each: figure.gain(each.delta or 0))[: detail.class_rows]
-        names = text_column("slice", (f"{each.by}:{each.name}" for each in rows))
+        links = (f"group=slice-{self.slices.index(each)}" for each in rows)
+        names = text_column("slice", (f"{each.by}:{each.name}" for each in rows), links)
         most = max(self.slices, key=lambda each: abs(each.delta or 0))
         moved = [Line(f"{most.by}:{most.name} moved most, by {score(most.delta, signed=True)}.")] if most.delta else []
         return Section("slices", "Change by slice", [self._table(names, rows, figure, detail), *moved])
 
-    def _table(self, names: Column, rows: Sequence[ClassChange | SliceChange], figure: Figure, detail: Detail) -> Block:
+    def _table(
+        self,
+        names: Column,
+        rows: Sequence[ClassChange | SliceChange],
+        figure: Figure,
+        detail: Detail,
+        has_total: bool = False,
+    ) -> Block:
         columns = [names, *_change_columns(rows, "old", "new")]
         changes = [Change(each.delta, each.interval, direction_of(each.interval, figure)) for each in rows]
         if self.interval:
             title = f"{self.settings['confidence'] * 100:g}% interval"
             columns.append(span_column(title, [each.interval for each in rows], signed=True))
             columns.append(text_column("verdict", (each.direction for each in changes)))
-        return Forest(Table(columns), changes) if detail.with_pictures else Table(columns)
+        return Forest(Table(columns), changes, has_total) if detail.with_pictures else Table(columns)
 
     def _most_changed(self, count: int) -> Iterator[Section]:
         """The images that got worse, and then those that got better."""

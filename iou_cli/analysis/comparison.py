@@ -1,14 +1,16 @@
 """`iou compare`: is the change between two saved results more than test-set noise?"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
+from iou_cli.analysis.again import Scorer, score_again
 from iou_cli.analysis.changes import CompareResult, ImageChange
 from iou_cli.analysis.differences import Changes, change_of, design_for, direction_of, why_no_interval
 from iou_cli.analysis.intervals import Design
+from iou_cli.analysis.moves import ComparedRuns
 from iou_cli.analysis.saved import Saved, load_result, require_comparable
 from iou_cli.execute import Executor
 from iou_cli.metrics.base import Figure, Metric
@@ -16,9 +18,11 @@ from iou_cli.options.scoring import BootstrapOptions, CompareOptions
 from iou_cli.render.document import span
 
 
-def compare_results(options: CompareOptions) -> CompareResult:
+def compare_results(options: CompareOptions, scorer_of: Callable[[str], Scorer]) -> CompareResult:
+    """`scorer_of` gives a metric's command by its name."""
     old, new = load_result(Path(options.old)), load_result(Path(options.new))
     require_comparable(old, new, options.old, options.new)
+    again = score_again((old, new), options, scorer_of(old.metric.name)) if options.truth else []
     design, groups = design_for([old, new], options)
     metric, reason = old.metric, why_no_interval([old, new], design)
     changes = Changes.between(old, new, design, None if reason else options, Executor.of(options))
@@ -30,7 +34,7 @@ def compare_results(options: CompareOptions) -> CompareResult:
             *groups.warnings,
             *metric.comparison_warnings(old.settings, new.settings),
         ],
-        inputs=[str(options.old), str(options.new), *groups.files],
+        inputs=[str(options.old), str(options.new), *groups.files, *(file for each in again for file in each.inputs)],
         metric=metric,
         **msgspec.structs.asdict(changes.overall),
         interval_reason=reason,
@@ -39,6 +43,7 @@ def compare_results(options: CompareOptions) -> CompareResult:
         classes=changes.classes,
         slices=changes.slices,
         images=_image_changes(old, new),
+        runs=ComparedRuns(metric, (old.document, new.document), again, [each.members for each in design.parts]),
     )
 
 
@@ -49,10 +54,9 @@ def comparison_settings(metric: Metric, design: Design, options: CompareOptions)
 
 
 def _image_changes(old: Saved, new: Saved) -> list[ImageChange]:
-    pairs = zip(np.argsort(old.places), np.argsort(new.places), strict=True)
     changes = [
         ImageChange(now.image, then.score, now.score, change_of(then.score, now.score))
-        for then, now in ((old.images[a], new.images[b]) for a, b in pairs)
+        for then, now in zip(old.in_shared_order(), new.in_shared_order(), strict=True)
     ]
     gain = old.metric.image_figure.gain
     return sorted(changes, key=lambda change: (change.delta is None, gain(change.delta or 0), change.image or ""))

@@ -120,7 +120,7 @@ def design_for(runs: Sequence[Saved], options: CompareOptions) -> tuple[Design, 
     latest = runs[-1]
     groups = GroupTables(options).of([each.image for each in latest.images])
     for run in reversed(runs):
-        to_latest = np.argsort(latest.places)[run.places]
+        to_latest = run.positions_in(latest)
         if run.slices and not groups.parts:
             parts = [Part(each.by, each.name, to_latest[each.members].tolist()) for each in run.slices]
             if all(Design(latest, parts).slice_scores(each) is not None for each in runs):

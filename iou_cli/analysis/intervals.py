@@ -1,6 +1,6 @@
 """The paired bootstrap over images: every run is summarised again on the same random redraws of the test set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -75,7 +75,7 @@ class Design:
 
 
 def resample(
-    summarisers: Sequence[Summariser], images: int, options: BootstrapOptions, executor: Executor
+    summarisers: Sequence[Callable[[Array], Array]], images: int, options: BootstrapOptions, executor: Executor
 ) -> list[Array]:
     """For each summariser, (resamples, classes) scores on the same draws."""
 

@@ -93,6 +93,13 @@ class Saved:
         keys = [(image.truth_fingerprint, image.image or "") for image in self.images]
         return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
+    def in_shared_order(self) -> list[SavedImage]:
+        return [self.images[n] for n in np.argsort(self.places).tolist()]
+
+    def positions_in(self, other: "Saved") -> Array:
+        """For each image, the position of the same one in a comparable result."""
+        return np.argsort(other.places)[self.places]
+
     def mean_over_classes(self, scores: Array) -> Array:
         return defined_mean(scores[:, np.array([each.in_mean for each in self.classes], bool)], axis=1)
 
@@ -135,16 +142,9 @@ def require_comparable(old: Saved, new: Saved, old_name: object, new_name: objec
             f"{old_name} and {new_name} were made with other settings: {'; '.join(differences)}. "
             "Use the same options, or make the older result again."
         )
-    prints = [Counter(image.truth_fingerprint for image in result.images) for result in (old, new)]
-    # Files may be renamed, but where all names are the same, each must still have its own truth.
-    before, after = (
-        sorted((each.image or "", each.truth_fingerprint) for each in result.images) for result in (old, new)
-    )
-    were_swapped = before != after and [name for name, _ in before] == [name for name, _ in after]
-    if old.truth_fingerprint != new.truth_fingerprint or prints[0] != prints[1] or were_swapped:
+    if difference := truth_difference(old, new):
         raise InputError(
-            f"{old_name} and {new_name} were made from other truth: {_truth_difference(old, new)}. "
-            "Score both on the same truth."
+            f"{old_name} and {new_name} were made from other truth: {difference}. Score both on the same truth."
         )
 
 
@@ -153,7 +153,19 @@ def _as_json(value: Any) -> str:
     return text if len(text) <= 120 else text[:120] + "..."
 
 
-def _truth_difference(old: Saved, new: Saved) -> str:
+def _have_same_truth(old: Saved, new: Saved) -> bool:
+    prints = [Counter(image.truth_fingerprint for image in result.images) for result in (old, new)]
+    # Files may be renamed, but where all names are the same, each must still have its own truth.
+    before, after = (
+        sorted((each.image or "", each.truth_fingerprint) for each in result.images) for result in (old, new)
+    )
+    were_swapped = before != after and [name for name, _ in before] == [name for name, _ in after]
+    return old.truth_fingerprint == new.truth_fingerprint and prints[0] == prints[1] and not were_swapped
+
+
+def truth_difference(old: Saved, new: Saved) -> str | None:
+    if _have_same_truth(old, new):
+        return None
     before, after = ({image.image: image.truth_fingerprint for image in each.images} for each in (old, new))
     findings = {
         "changed": [name for name in before if after.get(name, before[name]) != before[name]],

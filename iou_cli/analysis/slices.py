@@ -93,7 +93,7 @@ def with_slices(result: Scored, parts: Sequence[Part], executor: Executor) -> Sc
     scores = np.full((len(parts), len(result.classes)), np.nan)
     if summarise:
         masks = masks_of(parts, len(result.images))
-        scores = np.vstack(executor.map(summarise, np.array_split(masks, min(len(parts), available_cores()))))
+        scores = np.vstack(executor.map(summarise.weighted, np.array_split(masks, min(len(parts), available_cores()))))
     in_mean, slices = np.array([getattr(each, "in_mean", True) for each in result.classes], bool), []
     for part, own in zip(parts, scores, strict=True):
         rows = [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from iou_cli.cli.console import GateFailed, print_warning, progress_bar, show, write_out
 from iou_cli.commands.base import ANY_EXTENSION, Command, Form
 from iou_cli.errors import InputError, counted, listed, require_choice
+from iou_cli.options.declare import as_list
 from iou_cli.options.running import OutputOptions
 from iou_cli.render.document import Detail
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from iou_cli.render.result import Result
 
 _ROWS_BESIDE_FILES = 10
+_ROLES = {"old": "Old", "new": "New", "others": "Also", "truth": "Truth", "pred": "Predictions", "baseline": "Baseline"}
 
 
 def run_command(command: Command, keywords: dict[str, Any], output: OutputOptions) -> None:
@@ -28,7 +30,23 @@ def run_command(command: Command, keywords: dict[str, Any], output: OutputOption
         if "progress" in type(command).function.__annotations__:
             keywords = keywords | {"progress": progress}
         result = command.run(keywords, printed, [form.name for _, form in files])
-    _deliver(result, printed, files, output)
+    _deliver(result, printed, files, output, _detail(keywords, output))
+
+
+def _detail(keywords: Mapping[str, Any], output: OutputOptions) -> Detail:
+    sources = []
+    for keyword, role in _ROLES.items():
+        for path in map(Path, as_list(keywords.get(keyword) or ())):
+            # A report is passed on, so it tells nothing of the machine that made it.
+            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            sources.append((role, shown.name if shown.is_absolute() else shown.as_posix()))
+    return Detail(
+        worst=getattr(output, "worst", 0),
+        extras=frozenset(name for name, value in vars(output).items() if value is True),
+        pictures=getattr(output, "pictures", None),
+        sources=tuple(sources),
+        workers=keywords.get("workers"),
+    )
 
 
 def _plan(command: Command, keywords: dict[str, Any], output: OutputOptions) -> tuple[str, list[tuple[Path, Form]]]:
@@ -74,11 +92,11 @@ def _plan(command: Command, keywords: dict[str, Any], output: OutputOptions) -> 
     return asked or "table", files
 
 
-def _deliver(result: "Result", printed: str, files: list[tuple[Path, Form]], output: OutputOptions) -> None:
-    extras = frozenset(name for name, value in vars(output).items() if value is True)
-    detail = Detail(worst=getattr(output, "worst", 0), extras=extras)
+def _deliver(
+    result: "Result", printed: str, files: list[tuple[Path, Form]], output: OutputOptions, detail: Detail
+) -> None:
     folders = {path: result.export(form.name, detail) for path, form in files if form.is_folder}
-    result, to_delete = _with_leftovers(result, folders, "replace" in extras)
+    result, to_delete = _with_leftovers(result, folders, "replace" in detail.extras)
     if output.strict and result.warnings:
         for warning in result.warnings:
             print_warning(warning)

@@ -1,6 +1,7 @@
 """`iou compare`."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from iou_cli.commands.base import HTML_FORM, TEXT_FORMS, Command, documented_from
@@ -9,6 +10,7 @@ from iou_cli.options.running import Progress, ScoreOutput
 from iou_cli.options.scoring import CompareOptions
 
 if TYPE_CHECKING:
+    from iou_cli.analysis.again import Scorer
     from iou_cli.analysis.changes import CompareResult
     from iou_cli.analysis.ranking import RankingResult
 
@@ -19,6 +21,10 @@ def compare_files(
     new: PathLike,
     others: Iterable[PathLike] = (),
     *,
+    truth: PathLike | None = None,
+    pred: Iterable[PathLike] = (),
+    images: PathLike | None = None,
+    run_with: str | Iterable[str] = (),
     by: str | Iterable[str] = (),
     clusters: str | None = None,
     encoding: str = "utf-8",
@@ -39,7 +45,14 @@ def compare_files(
         return rank_results(options)
     from iou_cli.analysis.comparison import compare_results
 
-    return compare_results(options)
+    return compare_results(options, _scorer_of)
+
+
+def _scorer_of(metric: str) -> "Scorer":
+    from iou_cli.analysis.again import Scorer
+
+    command = type(import_module(f"iou_cli.commands.{metric}").COMMAND)
+    return Scorer(command.function, command.options)
 
 
 class CompareOutput(ScoreOutput):
@@ -57,7 +70,7 @@ class CompareCommand(Command):
     Examples:
       iou compare main.json branch.json
       iou compare epoch_*.json --clusters meta.csv:video
-      iou compare main.json branch.json --confidence 0.99 -o change.html
+      iou compare main.json branch.json --truth truth/ --pred main/ --pred branch/ -o change.html
     """
 
     name, options, function = "compare", CompareOptions, staticmethod(compare_files)

@@ -8,7 +8,6 @@ import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.dataset.label_pairs import Pair, PairReader
-from iou_cli.dataset.photos import shrunk
 from iou_cli.files.folders import File
 from iou_cli.labels.semantic import Labelled
 from iou_cli.measure.boundary import StoredImage
@@ -62,6 +61,3 @@ class ClassMaps:
 
     def of_all(self) -> list[LabelledPair]:
         return [self.of_image(image) for image in range(len(self.pairs))]
-
-    def photo(self, image: int, shape: tuple[int, ...]) -> Array | None:
-        return shrunk(self.photos[image], (shape[1], shape[0])) if image in self.photos else None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class Geometry(ABC):
     @abstractmethod
     def checksums(self) -> list[Array]:
         """Columns of N integers that change when a shape does. They are part of the saved format."""
+
+    def drawing(self, row: int) -> dict[str, Any]:
+        """One shape, for render/script/paths.js: its `box`, and any `rings`, `runs`, `points` or `depths`."""
+        return {"box": self.bounds[row].round(5).tolist()}
 
     def extent(self) -> Array:
         """The corners of the region that a picture of the shapes shows. There must be at least one shape."""

@@ -1,5 +1,7 @@
 """Upright 3-D boxes."""
 
+from typing import Any
+
 import numpy as np
 
 from iou_cli.arrays import Array
@@ -26,6 +28,9 @@ class Cuboids(Geometry):
 
     def covers(self, row: int, xs: Array, ys: Array) -> Array:
         return Boxes(self.bounds).covers(row, xs, ys)
+
+    def drawing(self, row: int) -> dict[str, Any]:
+        return super().drawing(row) | {"depths": self.depths[row].tolist()}
 
     def checksums(self) -> list[Array]:
         return coordinate_checksums(np.hstack([self.bounds, self.depths]))

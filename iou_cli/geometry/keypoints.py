@@ -1,5 +1,7 @@
 """Poses, compared by COCO's object keypoint similarity (OKS)."""
 
+from typing import Any
+
 import numpy as np
 
 from iou_cli.arrays import Array, expand_ranges, group_by, row_blocks
@@ -41,6 +43,9 @@ class Keypoints(Boxes):
     @property
     def is_unmarked(self) -> Array:
         return self.points[..., 2].max(axis=1) <= 0
+
+    def drawing(self, row: int) -> dict[str, Any]:
+        return super().drawing(row) | {"points": self.points[row].round(5).tolist()}
 
     def checksums(self) -> list[Array]:
         return coordinate_checksums(

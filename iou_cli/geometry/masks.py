@@ -89,6 +89,12 @@ class RunMasks(Geometry):
             by_column[expand_ranges(self.starts[runs], self.ends[runs])[1]] = row + 1
         return by_column.reshape(shape[1], shape[0]).T
 
+    def drawing(self, row: int) -> dict[str, Any]:
+        return super().drawing(row) | {
+            "runs": np.diff(self.edges(row), prepend=0).tolist(),
+            "height": int(self.sizes[row, 0]),
+        }
+
     def checksums(self) -> list[Array]:
         return [np.array([zlib.crc32(code) for code in self._codes()], np.int64)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -116,6 +117,9 @@ class Polygons(Geometry):
         import shapely
 
         return shapely.contains_xy(self._as_shapely(np.array([row]))[0], xs[None], ys[:, None])
+
+    def drawing(self, row: int) -> dict[str, Any]:
+        return super().drawing(row) | {"rings": [each.round(5).tolist() for each in self.rings(row)]}
 
     def checksums(self) -> list[Array]:
         """Sums over the vertices, so that neither the first corner nor the direction plays a part."""

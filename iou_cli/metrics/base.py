@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from iou_cli.arrays import Array, ratio
 
-# From (draws, images) weights, which say how often each image counts, to (draws, classes) scores.
-Summariser: TypeAlias = Callable[[Array], Array]
 EDITED = "its per-image data does not fit its classes and images, so the result was edited. Write it again."
 
 # Those of `Metric.defining_settings` that all scores of label images share.
@@ -37,6 +35,18 @@ class Figure(NamedTuple):
         return f"{number} {self.unit}" if self.unit else number
 
 
+class Summariser(NamedTuple):
+    """What a result's statistics can tell."""
+
+    # From (draws, images) weights, which say how often each image counts, to (draws, classes) scores.
+    weighted: Callable[[Array], Array]
+    # Three columns: an image, a class's position, and the class's score in that image alone.
+    by_image: Callable[[], tuple[Array, Array, Array]]
+
+    def __call__(self, weights: Array) -> Array:
+        return self.weighted(weights)
+
+
 class Metric(ABC):
     """What a metric declares. Its result is a `ScoredResult`, whose JSON has the keys named here."""
 
@@ -56,6 +66,10 @@ class Metric(ABC):
     def why_no_statistics(self, document: Mapping[str, Any]) -> str | None:
         """For a metric whose results hold their statistics only on request: the remedy, if this one lacks them."""
         return None
+
+    def options_of(self, document: Mapping[str, Any]) -> dict[str, Any]:
+        """The options with which a result was made, where its settings record them under another name or shape."""
+        return {}
 
     def comparison_warnings(self, old_settings: Mapping[str, Any], new_settings: Mapping[str, Any]) -> list[str]:
         return []
@@ -80,4 +94,7 @@ def ratio_of_sums(image: Array, position: Array, above: Array, below: Array, sha
         from scipy.sparse import csr_array
 
         numerators, denominators = (csr_array((values, (position, image)), shape[::-1]) for values in (above, below))
-    return lambda weights: ratio(numerators @ weights.T, denominators @ weights.T).T
+    return Summariser(
+        lambda weights: ratio(numerators @ weights.T, denominators @ weights.T).T,
+        lambda: (image, position, ratio(above, below)),
+    )

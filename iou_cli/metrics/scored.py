@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import msgspec
 
@@ -25,6 +25,9 @@ from iou_cli.render.document import (
     text_column,
 )
 from iou_cli.render.result import Result
+
+if TYPE_CHECKING:
+    from iou_cli.render.explorer import Exhibits
 
 _PASSES_LISTED = 10
 
@@ -93,6 +96,10 @@ class ScoredResult(Result):
         """As its metric's. None where the score is undefined for want of statistics."""
         return self.metric.summariser(self.to_dict())
 
+    def exhibits(self) -> "Exhibits | None":
+        """For the list of images in the report, and their pictures."""
+        return None
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | self._attributes(*(key for key in ("slices", "clusters") if getattr(self, key)))
 
@@ -119,12 +126,28 @@ class ScoredResult(Result):
             document = document._replace(
                 sections=[*document.sections[:at], self._slices_section(detail), *document.sections[at:]]
             )
+        if detail.with_pictures and (exhibits := self.exhibits()):
+            document = document._replace(sections=[*document.sections, *self._image_sections(exhibits)])
         return document._replace(verdict=self._gates_section(detail)) if self.gates else document
+
+    def _image_sections(self, exhibits: "Exhibits") -> list[Section]:
+        from iou_cli.render.charts import Histogram
+        from iou_cli.render.explorer import Explorer
+
+        figure = self.metric.image_figure
+        spread = Histogram(f"their own {figure.title}", [getattr(each, figure.key) for each in self.images])
+        slices = {f"slice-{n}": (f"{each.by}:{each.name}", each.members) for n, each in enumerate(self.slices)}
+        return [
+            Section("spread", "Spread over images", [spread], is_narrow=True),
+            Section("images", "Images", [Explorer(exhibits, slices | spread.groups)]),
+        ]
 
     def _slices_section(self, detail: Detail) -> Section:
         shown, headline = self.slices[: detail.class_rows], self.metric.headline
         columns = [
-            text_column("slice", (f"{each.by}:{each.name}" for each in shown)),
+            text_column(
+                "slice", (f"{each.by}:{each.name}" for each in shown), (f"group=slice-{n}" for n in range(len(shown)))
+            ),
             count_column("images", [each.images for each in shown]),
             score_column(headline.title, [each.score for each in shown], bar=1 if headline.highest == 1 else None),
             *([span_column("interval", [each.interval for each in shown])] if self.interval else []),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from iou_cli.errors import InputError, quoted
 from iou_cli.options.declare import Options, option
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -39,3 +40,14 @@ class FolderOutput(OutputOptions):
 class ScoreOutput(OutputOptions):
     worst: int = option(5, "List the N worst images, each with its reason.", "N", least=0)
     images_csv: str | None = option(None, "Write each image's figures as CSV.", "FILE")
+    report_images: str | None = option(
+        None, "How many images the HTML report has pictures of. Default: those that fit in 10 MB.", "N|all"
+    )
+
+    def check(self) -> None:
+        if self.report_images not in (None, "all") and not (self.report_images or "").isdecimal():
+            raise InputError(f"--report-images is {quoted(self.report_images)}; give a whole number, or all.")
+
+    @property
+    def pictures(self) -> float | None:
+        return None if self.report_images is None else float(self.report_images.replace("all", "inf"))

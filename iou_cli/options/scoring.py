@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from iou_cli.errors import InputError
-from iou_cli.options.declare import Options, PathLike, argument, option
+from iou_cli.options.declare import Options, PathLike, argument, as_list, option
 from iou_cli.options.reading import LabelOptions, PairingOptions
 from iou_cli.options.running import RunOptions
 
@@ -59,11 +59,33 @@ class ScoreOptions(GateOptions, SliceOptions, BootstrapOptions, RunOptions):
     """What a metric's own options inherit."""
 
 
-class CompareOptions(SliceOptions, BootstrapOptions, RunOptions):
+class AgainOptions(Options):
+    heading = "Pictures of what was fixed and broken"
+
+    truth: PathLike | None = option(None, "The truth from which both results were made.", "TRUTH")
+    pred: str | Iterable[PathLike] = option(
+        (), "The old result's predictions, and then the new one's.", "PRED", repeats=True
+    )
+    images: PathLike | None = option(None, "The folder of photographs.", "DIR")
+    run_with: str | Iterable[str] = option(
+        (), "An option of the two runs that a result does not record, as in palette=FILE.", "NAME=VALUE", repeats=True
+    )
+
+    def check(self) -> None:
+        is_wanted = self.truth or self.pred or self.images or self.run_with
+        if is_wanted and not (self.truth and len(as_list(self.pred)) == 2):
+            raise InputError("Pictures need the inputs of both results: --truth TRUTH --pred OLD --pred NEW.")
+
+
+class CompareOptions(AgainOptions, SliceOptions, BootstrapOptions, RunOptions):
     old: PathLike = argument("OLD.json", "A JSON result of a command that gives a score.")
     new: PathLike = argument("NEW.json", "A later one, from the same truth and settings.")
     others: Iterable[PathLike] = argument("[MORE.json]...", "More results. Three or more are ranked.", True, default=())
     encoding: str = option("utf-8", "The encoding of the tables of --by and --clusters, if it is not UTF-8.", "NAME")
+
+    def check(self) -> None:
+        if self.others and self.truth:
+            raise InputError("--truth and --pred are for two results. Leave them out, or compare two of these.")
 
 
 class LabelPairOptions(LabelOptions, PairingOptions, ScoreOptions):

@@ -1,53 +1,73 @@
 """The charts of a page. Each holds what its macro in templates/blocks.html draws."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from iou_cli.arrays import Array, ratio
-from iou_cli.render.document import Chart, Table
+from iou_cli.arrays import Array, falling_order, ratio, split_by
+from iou_cli.render.document import Chart, Table, cut_short
+from iou_cli.render.explorer import packed
 
 _BINS = 20
+_HEAT_MAP_CLASSES = 160
+_CURVE_POINTS = 60_000  # of all curves together
 
 
 class Histogram(Chart):
-    def __init__(self, what: str, scores: Iterable[float | None], low: float = 0, high: float = 1) -> None:
-        defined = [each for each in scores if each is not None]
-        counts, edges = np.histogram(defined, _BINS, (low, high))
-        self.what, self.tallest = what, max(int(counts.max()), 1)
-        self.bars = list(zip(counts.tolist(), edges[:-1].tolist(), edges[1:].tolist(), strict=True))
-        self.ticks = np.linspace(low, high, 5).tolist()
-        self.median = np.median(defined) if defined else None
+    """Of scores from 0 to 1, or of changes, where those of zero have the middle bar to themselves."""
+
+    def __init__(self, what: str, scores: Sequence[float | None], are_changes: bool = False) -> None:
+        values = np.array(scores, float)
+        images = np.flatnonzero(~np.isnan(values))
+        values, half = values[images], _BINS // 2
+        reach = float(abs(values).max(initial=0)) or 1 if are_changes else float(values.max(initial=1))
+        edges = np.linspace(-reach if are_changes else 0, reach, _BINS + 1)
+        titles = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges.round(12))]
+        bars = np.minimum(np.searchsorted(edges.round(12), values, side="right") - 1, _BINS - 1).clip(0)
+        if are_changes:
+            titles.insert(half, "unchanged")
+            bars = np.where(values == 0, half, bars + (values > 0))
+        members = [images[each].tolist() for each in split_by(bars, len(titles))]
+        self.groups = {f"bar-{n}": (f"{what}: {title}", members[n]) for n, title in enumerate(titles)}
+        self.what, self.tallest, self.ticks = what, max(1, *map(len, members)), edges[:: _BINS // 4].tolist()
+        self.median, self.zero = np.median(values) if len(values) else None, half if are_changes else None
 
 
 class HeatMap(Chart):
-    """A confusion matrix, with each cell shaded by its share of its row's total."""
+    """A confusion matrix, with each cell shaded by its share of its row. Its last row and column stand for nothing."""
 
     # The lower edges of the shades. Small leaks matter, so they are not linear.
     shades = (0.001, 0.01, 0.05, 0.2, 0.5)
 
-    def __init__(self, names: Sequence[str], counts: Array, totals: Array) -> None:
-        shares = ratio(counts, totals[:, None], 0)
-        rows = zip(
-            np.searchsorted(self.shades, shares, side="right").tolist(), shares.tolist(), counts.tolist(), strict=True
-        )
-        self.names = names
-        self.rows = [(name, list(zip(*row, strict=True))) for name, row in zip(names, rows, strict=True)]
+    def __init__(self, names: Sequence[str], counts: Array, unit: str) -> None:
+        involved = (counts.sum(axis=0) + counts.sum(axis=1))[:-1]
+        present = np.flatnonzero(involved)
+        errors = (involved - 2 * counts.diagonal()[:-1])[present]
+        shown = np.sort(present[falling_order(errors)[:_HEAT_MAP_CLASSES]]).tolist()
+        self.note = cut_short(len(shown), len(present), "classes, the most confused", "--confusion-csv FILE")
+        self.names, self.unit, self.columns, self.rows = names, unit, shown + [-1] * bool(counts[:, -1].any()), []
+        for row in shown + [-1] * bool(counts[-1].any()):
+            shares = ratio(counts[row, self.columns], counts[row].sum(), 0)
+            shades = np.searchsorted(self.shades, shares, side="right").tolist()
+            cells = zip(self.columns, shades, shares.tolist(), counts[row, self.columns].tolist(), strict=True)
+            self.rows.append((row, int(counts[row].sum()), list(cells)))
 
 
-class CurveGrid(Chart):
-    """Small curves, each of 101 values from 0 to 1. The first is drawn larger."""
+class Curves(Chart):
+    """Precision against recall, with the score at each point. A long curve is thinned evenly along its length."""
 
-    def __init__(self, curves: Sequence[tuple[str, Array]]) -> None:
-        self.curves = [(name, _polyline(values)) for name, values in curves]
-
-
-def _polyline(values: Array) -> str:
-    """In a 100 x 100 box. Only the ends of a level stretch need a point."""
-    y = np.round(100 - 100 * values, 1)
-    needed = np.r_[True, (y[1:-1] != y[:-2]) | (y[1:-1] != y[2:]), True]
-    return " ".join(f"{x},{y[x]:g}" for x in np.flatnonzero(needed))
+    def __init__(self, curves: Sequence[tuple[str, Array, Array, Array]]) -> None:
+        """Each is a name, the recalls, the precisions and the scores."""
+        most, points = max(30, min(1000, _CURVE_POINTS // len(curves))), []
+        for _, recall, precision, scores in curves:
+            kept = np.arange(len(scores))
+            if len(kept) > most:
+                way = np.cumsum(np.diff(recall, prepend=0) + abs(np.diff(precision, prepend=precision[0])))
+                kept = np.union1d(np.searchsorted(way, np.linspace(0, way[-1], most)), kept[-1:])
+            points.append([recall[kept].round(4).tolist(), precision[kept].round(4).tolist(), scores[kept].tolist()])
+        self.names, self.data = [name for name, *_ in curves], packed(points)
 
 
 class Change(NamedTuple):
@@ -57,8 +77,8 @@ class Change(NamedTuple):
 
 
 class Forest(Chart):
-    """A table with one more column, in which each row's change is a dot and its interval a line. Row 0 is the total."""
+    """A table with one more column, in which each row's change is a dot and its interval a line."""
 
-    def __init__(self, table: Table, changes: Sequence[Change]) -> None:
-        self.table, self.changes = table, changes
+    def __init__(self, table: Table, changes: Sequence[Change], has_total: bool = False) -> None:
+        self.table, self.changes, self.has_total = table, changes, has_total  # the total is row 0
         self.reach = 1.05 * (max(abs(n or 0) for each in changes for n in (each.delta, *(each.interval or ()))) or 1)

@@ -14,15 +14,19 @@ class Detail(NamedTuple):
     worst: int = 0
     extras: frozenset[str] = frozenset()  # the names of the output flags that were given, such as "per_image"
     with_pictures: bool = False  # for the HTML report, which also has room for more
+    pictures: float | None = None  # how many the report holds, if not as many as its budget allows
+    sources: tuple[tuple[str, str], ...] = ()  # the role and the name of each input
+    workers: int | None = None
 
     @property
-    def class_rows(self) -> int:
-        return 500 if self.with_pictures else 200
+    def class_rows(self) -> int | None:
+        return None if self.with_pictures else 200
 
 
 class Line(NamedTuple):
     text: str
     style: Style = ""
+    link: str = ""  # the view of a page's images that it leads to
 
 
 class Column(NamedTuple):
@@ -31,6 +35,7 @@ class Column(NamedTuple):
     is_text: bool = False  # aligned left
     values: Sequence[float | None] | None = None  # what a page sorts by, if not by the texts
     bar: float | None = None  # a page draws the values as bars, and this is the value of a full one
+    links: Sequence[str] = ()  # as a line's, for each row
 
 
 class Table(NamedTuple):
@@ -112,8 +117,15 @@ def share(fraction: float) -> str:
     return "under 0.1%" if fraction < 0.001 else f"{fraction:.{0 if 0.1 <= fraction < 0.995 else 1}%}"
 
 
-def text_column(title: str, texts: Iterable[str | None]) -> Column:
-    return Column(title, [text or "" for text in texts], is_text=True)
+def text_column(title: str, texts: Iterable[str | None], links: Iterable[str] = ()) -> Column:
+    return Column(title, [text or "" for text in texts], is_text=True, links=list(links))
+
+
+def class_column(shown: Sequence[Any], classes: Sequence[Any]) -> Column:
+    """The names of some of a result's `classes`, each with a link to its images."""
+    positions = {id(each): n for n, each in enumerate(classes)}
+    links = (f"class={positions[id(each)]}" if id(each) in positions else "" for each in shown)
+    return text_column("class", (each.name for each in shown), links)
 
 
 def count_column(title: str, counts: Sequence[int], bar: float | None = None) -> Column:

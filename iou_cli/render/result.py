@@ -53,8 +53,8 @@ class Result(ABC):
         if form == "html":
             from iou_cli.render.html import html_page
 
-            document = self.describe(Detail(with_pictures=True))
-            return html_page(document, self.command, self.warnings, self.settings)
+            document = self.describe(detail._replace(with_pictures=True))
+            return html_page(document, self.command, self.warnings, self.settings, detail)
         document = self.describe(detail._replace(rows=None) if self.is_listing else detail)
         if form == "markdown":
             from iou_cli.render.markdown import markdown_text

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from iou_cli.arrays import Array
-from iou_cli.dataset.photos import shrunk, size_of
-from iou_cli.formats.objects import Label, Size
+from iou_cli.dataset.photos import shrunk
+from iou_cli.formats.objects import Label
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.error_costs import KINDS, error_costs
 from iou_cli.measure.matching import Matcher
-from iou_cli.metrics.ap.inputs import ApInputs, ScoredSide
+from iou_cli.metrics.ap.inputs import ApInputs
 from iou_cli.metrics.ap.protocols import Protocol
 from iou_cli.metrics.ap.scores import AveragePrecision
 from iou_cli.render.csv_text import csv_bytes, csv_cell
@@ -82,14 +82,11 @@ class Details:
             )
         return error_costs(matcher, truth, found, self.overlaps, inputs.scores, self.rules.cap)
 
-    def matches(self, image: int | None = None) -> list[Match]:
-        """Of one image, or of all of them in order."""
+    def matches(self) -> list[Match]:
+        """Image by image."""
         inputs, verdicts = self.inputs, self.verdicts
         truth, found, names = inputs.truth, inputs.found, inputs.image_names
         labels = [name for _, name in class_titles(inputs.labels)]
-
-        def rows_of(side: ScoredSide) -> Array:
-            return np.arange(len(side.rows)) if image is None else np.flatnonzero(side.members.image == image)
 
         def truth_fields(n: int) -> tuple[int | None, str | None, list[float] | None]:
             return (
@@ -102,8 +99,8 @@ class Details:
                 )
             )
 
-        rows, by_image = rows_of(found), defaultdict(list)
-        scores = [None] * len(rows) if inputs.scores is None else inputs.scores[rows].tolist()
+        by_image = defaultdict(list)
+        scores = [None] * len(found.rows) if inputs.scores is None else inputs.scores.tolist()
         columns = (
             found.members.image,
             verdicts.outcome,
@@ -114,12 +111,11 @@ class Details:
             found.corners,
         )
         for own_score, at, outcome, label, iou, partner, row, box in zip(
-            scores, *(each[rows].tolist() for each in columns), strict=True
+            scores, *(each.tolist() for each in columns), strict=True
         ):
             detection = labels[label], own_score, iou or None, row, box
             by_image[at].append(Match(names[at], op.OUTCOMES[outcome], *detection, *truth_fields(partner)))
-        rows = rows_of(truth)
-        for n in rows[verdicts.unfound[rows]].tolist():
+        for n in np.flatnonzero(verdicts.unfound).tolist():
             at, outcome = int(truth.members.image[n]), "missed" if verdicts.missed[n] else "mismatched"
             by_image[at].append(Match(names[at], outcome, None, None, None, None, None, *truth_fields(n)))
         return [match for at in sorted(by_image) for match in by_image[at]]
@@ -133,15 +129,8 @@ class Details:
         )
         return csv_bytes([*header, *(f"truth_{name}" for name in corners)], rows)
 
-    def backdrop(self, image: int, longest_side: int) -> tuple[Size, Array | None]:
-        """The image's size in the boxes' units, and its photograph if there is one."""
-        images = self.inputs.images
-        if self.inputs.is_3d:  # the boxes are seen along z
-            return None, None
-        size = images.size(image) if self.inputs.has_sizes else (1, 1)
-        if image in images.photos:
-            with images.using_photo(image) as photo:
-                width, height = size_of(photo)
-                scale = min(1.0, longest_side / max(width, height))
-                return size, shrunk(photo, (max(1, round(width * scale)), max(1, round(height * scale))))
-        return size, None
+    def check_photo(self, image: int) -> None:
+        """One that cannot be read is warned of and forgotten."""
+        if image in self.inputs.images.photos:
+            with self.inputs.images.using_photo(image) as photo:
+                shrunk(photo, (1, 1))

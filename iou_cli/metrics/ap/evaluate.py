@@ -18,7 +18,7 @@ from iou_cli.formats.objects import Label, Source
 from iou_cli.geometry.keypoints import Keypoints
 from iou_cli.geometry.pairs import Pairs
 from iou_cli.labels.class_lists import names_a_file
-from iou_cli.limits import GALLERY_IMAGES
+from iou_cli.limits import CLOSELY_READ_IMAGES
 from iou_cli.measure import fingerprints
 from iou_cli.measure import operating_point as op
 from iou_cli.measure.matching import Matcher, Ranks, lowest_overlap
@@ -92,8 +92,8 @@ def evaluate_sources(sources: list[Source], names: Mapping[int, str] | None, opt
         result = replace(result, confusion=result.details.confusion)
     if options.error_costs:
         result = replace(result, error_costs=result.details.error_costs())
-    for image in result.worst_images(GALLERY_IMAGES) if options.images else ():  # those that a report will show
-        result.details.backdrop(image, 1)
+    for image in result.worst_images(CLOSELY_READ_IMAGES) if options.images else ():  # those that a report will show
+        result.details.check_photo(image)
     return replace(result, warnings=result.warnings + inputs.images.warnings)
 
 

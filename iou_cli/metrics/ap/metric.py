@@ -47,7 +47,18 @@ class Statistics(NamedTuple):
             weights = image_weights[self.image]
             return defined_mean(curves.average_precision(protocol, weights, weights, truths), axis=0)
 
-        return lambda draws: np.stack([summarise(weights) for weights in draws])
+        return Summariser(lambda draws: np.stack([summarise(weights) for weights in draws]), self._f1_by_image)
+
+    def _f1_by_image(self) -> tuple[Array, Array, Array]:
+        """At the first IoU threshold. One image has too few objects for an AP."""
+        classes = len(self.ranking.class_bounds) - 1
+        found = self.image.astype(np.int64) * classes + np.repeat(
+            np.arange(classes), np.diff(self.ranking.class_bounds)
+        )
+        true = self.truth_image.astype(np.int64) * classes + self.truth_class
+        cells, counts = np.unique(np.append(np.delete(found, self.ranking.absorbed[0]), true), return_counts=True)
+        hits = np.bincount(np.searchsorted(cells, found[self.ranking.hits[0]]), minlength=len(cells))
+        return cells // max(1, classes), cells % max(1, classes), 2 * hits / counts
 
 
 class Ap(Metric):
@@ -76,6 +87,15 @@ class Ap(Metric):
 
     def why_no_statistics(self, document: Mapping[str, Any]) -> str | None:
         return None if document.get("matches") else "Run `iou ap` with --save-matches to get one."
+
+    def options_of(self, document: Mapping[str, Any]) -> dict[str, Any]:
+        settings = document["settings"]
+        inputs = settings.get("inputs", [])
+        return settings.get("masks", [{}])[0] | {
+            "box_format": tuple(each["box_format"] if each["bare"] else None for each in inputs),
+            "angle": tuple(each.get("angle") for each in inputs),
+            "min_score": None if isinstance(settings.get("min_score"), dict) else settings.get("min_score"),
+        }
 
     def comparison_warnings(self, old_settings: Mapping[str, Any], new_settings: Mapping[str, Any]) -> list[str]:
         if old_settings.get("min_score") == new_settings.get("min_score"):

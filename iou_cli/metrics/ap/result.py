@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -17,6 +17,9 @@ from iou_cli.metrics.base import Summariser
 from iou_cli.metrics.scored import ScoredResult
 from iou_cli.render.csv_text import csv_bytes, csv_cell, matrix_csv
 from iou_cli.render.document import Detail, Document
+
+if TYPE_CHECKING:
+    from iou_cli.render.explorer import Exhibits
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -54,6 +57,11 @@ class ApResult(ScoredResult):
 
     def figures(self) -> dict[str, float | None]:
         return self._attributes(*self.figure_keys)
+
+    def exhibits(self) -> "Exhibits | None":
+        from iou_cli.metrics.ap.pictures import exhibits_of
+
+        return exhibits_of(self)
 
     def describe_scores(self, detail: Detail) -> Document:
         from iou_cli.metrics.ap.summary import describe_ap

@@ -19,6 +19,7 @@ from iou_cli.render.document import (
     Line,
     Section,
     Table,
+    class_column,
     count_column,
     cut_short,
     score,
@@ -59,9 +60,9 @@ def describe_ap(result: ApResult, detail: Detail) -> Document:
     if result.threshold is not msgspec.UNSET:
         sections.append(_thresholds_section(result, detail))
     if detail.with_pictures:
-        from iou_cli.metrics.ap.pictures import picture_sections
+        from iou_cli.metrics.ap.pictures import chart_sections
 
-        sections += picture_sections(result, detail)
+        sections += chart_sections(result)
     elif worst := [result.images[n] for n in result.worst_images(detail.worst)]:
         rows = [[each.image or "", score(each.f1), describe_errors(each.errors)] for each in worst]
         table = Table.of_rows(["image", "F1", "errors"], "lrl", rows)
@@ -114,7 +115,7 @@ def _classes_section(result: ApResult, detail: Detail) -> Section:
         "at score": "best_f1_score",
     }
     columns = [
-        text_column("class", (each.name for each in shown)),
+        class_column(shown, result.classes),
         score_column("AP", [each.ap for each in shown], bar=1),
         *([span_column("interval", [each.interval for each in shown])] if result.interval else []),
         *(count_column(title, [getattr(each, name) for each in shown]) for title, name in counts.items()),
@@ -149,7 +150,7 @@ def _errors_section(result: ApResult) -> Section:
     counts = [getattr(result.operating_point.errors, kind) for kind in ERROR_NAMES]
     names, meanings = zip(*ERROR_NAMES.values(), strict=True)
     columns = (
-        text_column("error", names),
+        text_column("error", names, (f"kind={kind}" for kind in ERROR_NAMES)),
         count_column("count", counts, bar=max(1, *counts)),
         text_column("meaning", meanings),
     )
@@ -160,7 +161,10 @@ def _costs_section(costs: Mapping[str, float | None]) -> Section:
     kinds = sorted(costs, key=lambda kind: -(costs[kind] or 0))
     names = (ERROR_NAMES[kind][0] if kind in ERROR_NAMES else "wrong class and place" for kind in kinds)
     gains = [costs[kind] for kind in kinds]
-    table = Table([text_column("error", names), score_column("AP50 gained", gains, signed=True, bar=gains[0] or 1)])
+    links = (f"kind={kind}" if kind in ERROR_NAMES else "" for kind in kinds)
+    table = Table(
+        [text_column("error", names, links), score_column("AP50 gained", gains, signed=True, bar=gains[0] or 1)]
+    )
     note = Line("By TIDE's kinds, over all detections. The gains do not add up.", "note")
     return Section("costs", "What mending each kind would gain", [table, note], is_narrow=True)
 

@@ -12,7 +12,7 @@ from iou_cli.dataset.label_pairs import PairReader
 from iou_cli.execute import Executor
 from iou_cli.labels.reading import label_rules
 from iou_cli.labels.rules import LabelRules
-from iou_cli.limits import GALLERY_IMAGES
+from iou_cli.limits import CLOSELY_READ_IMAGES
 from iou_cli.metrics.dice import sweep
 from iou_cli.metrics.dice.distances import SurfaceJob, measure_surfaces
 from iou_cli.metrics.dice.options import DiceOptions
@@ -50,9 +50,10 @@ def evaluate_dice(options: DiceOptions) -> DiceResult:
     result = replace(
         result,
         settings=result.settings | inputs.settings | options.settings(DiceOptions) | settings,
-        warnings=[*warnings, *inputs.check_photos(result.worst_images(GALLERY_IMAGES) if options.images else [])],
+        warnings=[*warnings, *inputs.check_photos(result.worst_images(CLOSELY_READ_IMAGES) if options.images else [])],
         inputs=inputs.files,
         class_maps=cases,
+        aspects=[each[-2] / each[-1] for each in units.steps],
     )
     return _with_sweep(result, structures, cases, top, executor) if options.sweep else result
 
@@ -68,7 +69,7 @@ def _for_soft_predictions(rules: LabelRules, reader: PairReader, top: int) -> tu
 def _find_islands_in_the_worst(scores: CaseScores, cases: ClassMaps, units: Units, executor: Executor) -> None:
     """That takes distances, so it is done only where a reason will be shown, and where an island could be it."""
     worst, reasons, means = scores.worst_structures(), scores.reasons(), scores.case_means("dice")
-    flawed = sorted((means[n], n, column) for n, column in enumerate(worst) if column is not None)[:GALLERY_IMAGES]
+    flawed = sorted((means[n], n, column) for n, column in enumerate(worst) if column is not None)[:CLOSELY_READ_IMAGES]
     cells = [(n, column) for _, n, column in flawed if reasons[n, column] in ("too large", "poor outline")]
     jobs = [SurfaceJob(cases.of_image(n), [scores.structures[column]], units.steps[n]) for n, column in cells]
     for cell, (found,) in zip(cells, executor.map(measure_surfaces, jobs, portable=True) if jobs else (), strict=True):

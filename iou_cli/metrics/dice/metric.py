@@ -39,6 +39,9 @@ class Dice(Metric):
     truth_count = "truth_cases"
     defining_settings = (*LABEL_SETTINGS, "regions")
 
+    def options_of(self, document: Mapping[str, Any]) -> dict[str, Any]:
+        return {"region": document["settings"].get("regions")}
+
     def summariser(self, document: Mapping[str, Any]) -> Summariser:
         cases = msgspec.convert(document["images"], list[_CaseDice])
         position = {row["id"]: index for index, row in enumerate(document["classes"])}

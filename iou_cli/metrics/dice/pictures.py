@@ -1,41 +1,52 @@
-"""The charts and pictures of the Dice report."""
-
-from collections.abc import Iterator
+"""The pictures of the Dice report."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from iou_cli.dataset.class_maps import ClassMaps
-from iou_cli.limits import GALLERY_IMAGES
 from iou_cli.metrics.dice.result import DiceResult
+from iou_cli.metrics.dice.scores import REASONS
 from iou_cli.metrics.dice.summary import describe_reason
-from iou_cli.render import colours
-from iou_cli.render.charts import Histogram
-from iou_cli.render.document import Section, score
-from iou_cli.render.gallery import Card, Gallery, Picture, overlay_url
-from iou_cli.render.view import View
+from iou_cli.metrics.scenes import class_scene, coloured
+from iou_cli.render.document import Section, Table, count_column, text_column
+from iou_cli.render.explorer import Exhibits, Findings
+from iou_cli.render.scene import Scene
 
-_KINDS = {"neither": colours.DARK, "missed": colours.SKY, "extra": colours.VERMILLION, "both": colours.LIGHT}
-
-
-def picture_sections(result: DiceResult) -> Iterator[Section]:
-    chart = Histogram("their own Dice", (each.dice for each in result.images))
-    yield Section("spread", "Spread over cases", [chart], is_narrow=True)
-    worst = result.worst_images(GALLERY_IMAGES)
-    if worst and result.class_maps:
-        yield Section("worst", "Worst cases", [Gallery(_card(result, result.class_maps, n) for n in worst)])
+_KINDS = {reason.replace(" ", "_"): reason for reason in REASONS}
 
 
-def _card(result: DiceResult, class_maps: ClassMaps, index: int) -> Card:
-    case, ids = result.images[index], class_maps.labelled.ids
-    labels = next(each.labels for each in result.classes if each.id == case.worst_class)
-    is_member = np.array([*(each in labels for each in ids), False])
-    true_classes, predicted_classes = class_maps.of_image(index).class_images()
-    truth, pred = is_member[true_classes], is_member[predicted_classes] & (true_classes != len(ids))
-    photo_fits = index in class_maps.photos and truth.ndim == 2
-    view = View.of(truth != pred, None if photo_fits else truth | pred)
-    truth, pred = view.shown(truth).astype(np.uint8), view.shown(pred).astype(np.uint8)
-    photo, palette = class_maps.photo(index, truth.shape) if photo_fits else None, np.array(list(_KINDS.values()))
-    panels = {"Truth": 3 * truth, "Prediction": 3 * pred, "Errors": truth + 2 * pred}
-    pictures = [Picture(name, overlay_url(each, palette, photo, 0.6 * (each > 0))) for name, each in panels.items()]
-    pictures[-1] = pictures[-1]._replace(legend=list(_KINDS.items())[1:])
-    return Card(case.image, f"Dice {score(case.dice)}. {describe_reason(case, result)}{view.caption}", pictures)
+def reasons_section(result: DiceResult) -> Section:
+    given = [each.reason for case in result.images for each in case.classes]
+    counts = [given.count(reason) for reason in REASONS]
+    names = text_column("main reason", REASONS, (f"kind={key}" for key in _KINDS))
+    table = Table([names, count_column("structures, over all cases", counts, bar=max(1, *counts))])
+    return Section("errors", "Why it is not higher", [table], is_narrow=True)
+
+
+def exhibits_of(result: DiceResult) -> Exhibits | None:
+    if (class_maps := result.class_maps) is None:
+        return None
+    cases, ids = result.images, class_maps.labelled.ids
+    position = {each.id: n for n, each in enumerate(result.classes)}
+    flawed = [(n, each) for n, case in enumerate(cases) for each in case.classes if each.reason]
+    rows = [(n, position[each.id], position[each.id], REASONS.index(each.reason or "")) for n, each in flawed]
+    image, truth, pred, kind = np.array(rows, np.int64).reshape(-1, 4).T
+    figures = [
+        each for each in result.metric.figures if each.key in ("dice", "hd95", "assd") and each.key in result.figures()
+    ]
+
+    def scene_of(image: int) -> Scene:
+        return replace(class_scene(class_maps, image), aspect=result.aspects[image])
+
+    return Exhibits(
+        names=[each.image for each in cases],
+        columns={figure.title: [getattr(each, figure.key) for each in cases] for figure in figures},
+        reasons=[describe_reason(each, result) if each.reason else "" for each in cases],
+        worst=result.worst_images(len(cases)),
+        labels=coloured(class_maps.labelled.names, result.settings["dataset"]),
+        classes=[(each.name, [ids.index(label) for label in each.labels if label in ids]) for each in result.classes],
+        kinds=_KINDS,
+        unit="Dice lost",
+        errors=Findings(image, truth, pred, kind, np.array([1 - (each.dice or 0) for _, each in flawed])),
+        scene_of=scene_of,
+        background=ids.index(0) if 0 in ids and not any(0 in each.labels for each in result.classes) else -1,
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 from msgspec import UNSET, UnsetType
@@ -12,6 +12,9 @@ from iou_cli.metrics.base import Figure
 from iou_cli.metrics.dice.metric import DICE
 from iou_cli.metrics.scored import ClassRow, ScoredResult
 from iou_cli.render.document import Detail, Document
+
+if TYPE_CHECKING:
+    from iou_cli.render.explorer import Exhibits
 
 _WithSurface: TypeAlias = float | UnsetType | None
 
@@ -104,6 +107,7 @@ class DiceResult(ScoredResult):
     sweep: list[SweepPoint] = field(default_factory=list)
     best_cutoff: float | None = None
     best_dice: float | None = None
+    aspects: Sequence[float] = ()  # of each case's voxels in a slice: height over width
     class_maps: ClassMaps | None = None  # for the report's pictures, where the masks came from files
 
     def with_unit(self, figure: Figure) -> Figure:
@@ -112,6 +116,11 @@ class DiceResult(ScoredResult):
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, of those with any error."""
         return [n for _, n in sorted((case.dice, n) for n, case in enumerate(self.images) if case.reason)[:count]]
+
+    def exhibits(self) -> "Exhibits | None":
+        from iou_cli.metrics.dice.pictures import exhibits_of
+
+        return exhibits_of(self)
 
     def describe_scores(self, detail: Detail) -> Document:
         from iou_cli.metrics.dice.summary import describe_dice

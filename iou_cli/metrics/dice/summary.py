@@ -13,12 +13,12 @@ from iou_cli.render.document import (
     Line,
     Section,
     Table,
+    class_column,
     count_column,
     cut_short,
     score,
     score_column,
     span_column,
-    text_column,
 )
 
 
@@ -32,9 +32,9 @@ def describe_dice(result: DiceResult, detail: Detail) -> Document:
     if result.sweep:
         sections.append(_sweep_section(result))
     if detail.with_pictures:
-        from iou_cli.metrics.dice.pictures import picture_sections
+        from iou_cli.metrics.dice.pictures import reasons_section
 
-        sections += picture_sections(result)
+        sections.append(reasons_section(result))
     elif worst := [result.images[n] for n in result.worst_images(detail.worst)]:
         rows = [[each.image, score(each.dice), describe_reason(each, result)] for each in worst]
         sections.append(Section("worst", "Worst cases", [Table.of_rows(["case", "Dice", "reason"], "lrl", rows)]))
@@ -82,7 +82,7 @@ def describe_reason(case: CaseDice, result: DiceResult) -> str:
 def _classes_section(result: DiceResult, detail: Detail) -> Section:
     shown, unit = result.classes[: detail.class_rows], result.settings["volume_unit"]
     columns = [
-        text_column("class", (each.name for each in shown)),
+        class_column(shown, result.classes),
         score_column("Dice", [each.dice for each in shown], bar=1),
     ]
     if result.interval:

@@ -11,7 +11,7 @@ from iou_cli.dataset.counted_inputs import CountedInputs, pair_reader
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
 from iou_cli.labels.reading import label_rules
-from iou_cli.limits import GALLERY_IMAGES
+from iou_cli.limits import CLOSELY_READ_IMAGES
 from iou_cli.measure.boundary import DIAGONAL_SHARE, count_band_pairs
 from iou_cli.measure.counts import CountTable, PairCounts
 from iou_cli.measure.segmentation import count_by_image
@@ -35,7 +35,10 @@ def evaluate_miou(options: MiouOptions) -> MiouResult:
     }
     if inputs.notes:
         settings["notes"] = inputs.notes
-    warnings = [*inputs.warnings, *inputs.check_photos(result.worst_images(GALLERY_IMAGES) if options.images else [])]
+    warnings = [
+        *inputs.warnings,
+        *inputs.check_photos(result.worst_images(CLOSELY_READ_IMAGES) if options.images else []),
+    ]
     if rules.regions:
         warnings.append(
             "--classes lists regions, and miou scores each label on its own. `iou dice` scores the regions."

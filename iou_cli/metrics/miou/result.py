@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +14,9 @@ from iou_cli.metrics.miou.metric import MIOU
 from iou_cli.metrics.scored import ClassRow, ScoredResult
 from iou_cli.render.csv_text import matrix_csv
 from iou_cli.render.document import Detail, Document
+
+if TYPE_CHECKING:
+    from iou_cli.render.explorer import Exhibits
 
 
 class ClassScore(ClassRow, frozen=True):
@@ -73,10 +77,20 @@ class MiouResult(ScoredResult):
     images: Sequence[ImageScore]
     class_maps: ClassMaps | None = None  # for the report's pictures, where the masks came from files
 
+    @cached_property
+    def positions(self) -> dict[int | None, int]:
+        """In `classes`, by id."""
+        return {each.id: n for n, each in enumerate(self.classes)}
+
     def worst_images(self, count: int) -> list[int]:
         """Positions in `images`, of those with any error."""
         flawed = [(image.miou, n) for n, image in enumerate(self.images) if image.miou is not None and image.main_error]
         return [position for _, position in sorted(flawed)[:count]]
+
+    def exhibits(self) -> "Exhibits | None":
+        from iou_cli.metrics.miou.pictures import exhibits_of
+
+        return exhibits_of(self)
 
     def describe_scores(self, detail: Detail) -> Document:
         from iou_cli.metrics.miou.summary import describe_miou

@@ -13,6 +13,7 @@ from iou_cli.render.document import (
     Line,
     Section,
     Table,
+    class_column,
     count_column,
     cut_short,
     score,
@@ -32,12 +33,12 @@ def describe_miou(result: MiouResult, detail: Detail) -> Document:
     others = [(each.title, score(values[each.key])) for each in result.metric.figures[1:] if each.key in values]
     figures, classes = Section("figures", "", [Figures(others)]), _classes_section(result, detail)
     listed_confusions = result.largest_confusions[: 5 if detail.with_pictures else 3]
-    items = [Line(describe_confusion(each, result), "item") for each in listed_confusions]
+    items = [_confusion_item(each, result, detail) for each in listed_confusions]
     confusions = [Section("largest", "Largest confusions", items, is_narrow=True)] if items else []
     if detail.with_pictures:
-        from iou_cli.metrics.miou.pictures import heat_map_section, spread_and_gallery
+        from iou_cli.metrics.miou.pictures import heat_map_section
 
-        sections = [figures, classes, heat_map_section(result), *confusions, *spread_and_gallery(result)]
+        sections = [figures, classes, heat_map_section(result), *confusions]
     else:
         sections = [classes, figures, *confusions, *_requested_sections(result, detail)]
     return Document(headline, [Line(_conventions(result), "note")], sections)
@@ -63,22 +64,32 @@ def _conventions(result: MiouResult) -> str:
     return " ".join([*parts, *settings.get("notes", [])])
 
 
-def describe_confusion(error: Confusion | None, result: MiouResult) -> str:
+def _confusion_item(error: Confusion, result: MiouResult, detail: Detail) -> Line:
+    if not detail.with_pictures:
+        return Line(describe_confusion(error, result), "item")
+    row, column = (result.positions.get(each, -1) for each in (error.truth, error.predicted))
+    of_class = f"{share(error.pixels / result.classes[row].truth_pixels)} of that true class"
+    return Line(
+        f"{describe_confusion(error, result, 'all pixels')} and {of_class}", "item", f"truth={row}&pred={column}"
+    )
+
+
+def describe_confusion(error: Confusion | None, result: MiouResult, whole: str = "pixels") -> str:
     if error is None:
         return ""
 
     def name_of(class_id: int) -> str:
-        name = next(each.name for each in result.classes if each.id == class_id)
+        name = result.classes[result.positions[class_id]].name
         return f"class {name}" if name.lstrip("-").isdigit() else name
 
     what = "left unlabelled" if error.predicted is None else f"taken for {name_of(error.predicted)}"
-    return f"{name_of(error.truth)} {what}, {share(error.share)} of pixels"
+    return f"{name_of(error.truth)} {what}, {share(error.share)} of {whole}"
 
 
 def _classes_section(result: MiouResult, detail: Detail) -> Section:
     shown = result.classes[: detail.class_rows]
     columns = [
-        text_column("class", (each.name for each in shown)),
+        class_column(shown, result.classes),
         score_column("IoU", [each.iou for each in shown], bar=1),
     ]
     if any(each.name != str(each.id) for each in shown):

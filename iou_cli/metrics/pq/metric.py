@@ -39,6 +39,9 @@ class Pq(Metric):
         *("components", "connectivity", "ignore", "missing"),
     )
 
+    def options_of(self, document: Mapping[str, Any]) -> dict[str, Any]:
+        return {"iou": None} if document["settings"].get("protocol") == "panoptic" else {}
+
     def summariser(self, document: Mapping[str, Any]) -> Summariser:
         images = msgspec.convert(document["images"], list[_ImageTallies])
         rows = list(map(msgspec.structs.astuple, images))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -15,6 +15,9 @@ from iou_cli.metrics.pq.metric import PQ
 from iou_cli.metrics.scored import ClassRow, ScoredResult
 from iou_cli.render.csv_text import csv_bytes, csv_cell
 from iou_cli.render.document import Detail, Document
+
+if TYPE_CHECKING:
+    from iou_cli.render.explorer import Exhibits
 
 
 class Quality(msgspec.Struct, frozen=True):
@@ -137,6 +140,11 @@ class PqResult(ScoredResult):
         """Positions in `images`, of those with any error."""
         flawed = [(image.pq, n) for n, image in enumerate(self.images) if image.pq is not None and image.pq < 1]
         return [position for _, position in sorted(flawed)[:count]]
+
+    def exhibits(self) -> "Exhibits | None":
+        from iou_cli.metrics.pq.pictures import exhibits_of
+
+        return exhibits_of(self)
 
     def describe_scores(self, detail: Detail) -> Document:
         from iou_cli.metrics.pq.summary import describe_pq

@@ -12,6 +12,7 @@ from iou_cli.render.document import (
     Line,
     Section,
     Table,
+    class_column,
     count_column,
     cut_short,
     score,
@@ -41,11 +42,7 @@ def describe_pq(result: PqResult, detail: Detail) -> Document:
     sections += (
         [_errors_section(result)] if result.is_panoptic else [_thresholds_section(result), _errors_section(result)]
     )
-    if detail.with_pictures:
-        from iou_cli.metrics.pq.pictures import picture_sections
-
-        sections += picture_sections(result)
-    elif worst := [result.images[n] for n in result.worst_images(detail.worst)]:
+    if not detail.with_pictures and (worst := [result.images[n] for n in result.worst_images(detail.worst)]):
         rows = [
             [each.image or "", score(each.pq), f"{each.count_error:+,}", describe_mistakes(each.errors)]
             for each in worst
@@ -73,7 +70,7 @@ def describe_mistakes(errors: Mistakes) -> str:
 def _classes_section(seen: list[ClassQuality], result: PqResult, detail: Detail) -> Section:
     shown = seen[: detail.class_rows]
     columns = [
-        text_column("class", (each.name for each in shown)),
+        class_column(shown, result.classes),
         score_column("PQ", [each.pq for each in shown], bar=1),
     ]
     if result.is_panoptic:
@@ -103,7 +100,7 @@ def _errors_section(result: PqResult) -> Section:
     counts = [getattr(result.errors, kind) for kind in MISTAKES]
     _, names, meanings = zip(*MISTAKES.values(), strict=True)
     columns = (
-        text_column("error", names),
+        text_column("error", names, (f"kind={one.replace(' ', '_')}" for one, _, _ in MISTAKES.values())),
         count_column("count", counts, bar=max(1, *counts)),
         text_column("meaning", meanings),
     )
