@@ -331,12 +331,16 @@ def bench_ranking(peers):
 
 
 def bench_report(peers):
-    report, command = CACHE / "report.html", miou_command(workload("streets"), 19)
+    def table_only(name, classes):
+        return [each for each in miou_command(workload(name), classes) if each != "--json"]
+
+    report, command = CACHE / "report.html", table_only("streets", 19)
     plain, ours = race(command, [*command, "-o", report])
+    assert 'id="picture-' in report.read_text()
     work = f"`iou miou -o report.html`, 500 pairs of 2048x1024 ({report.stat().st_size / 1e6:.1f} MB)"
     within(work, ours, "the plain run", plain, 4)
     if shutil.which("chromium"):
-        race([*miou_command(workload("small-x10"), 21), "-o", report], rounds=1)
+        race([*table_only("small-x10", 21), "-o", report], rounds=1)
         (opened,) = in_process([peers / "python", CONTENDER, "open_report", report])
         assert "50,000 of 50,000" in opened.answer
         under(f"Opening a report of 50,000 images ({report.stat().st_size / 1e6:.1f} MB) in Chromium", opened, 2)

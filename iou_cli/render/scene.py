@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from iou_cli.arrays import Array, group_heads
+from iou_cli.arrays import Array, starts_group
 
 NOTHING = -1  # as a label: ignored truth, an unlabelled prediction, or no partner
 
@@ -39,7 +39,7 @@ class Layer(msgspec.Struct, omit_defaults=True):
     def of(pixels: Array, meaning: Callable[[Array], Array], things: list[Thing] | None = None) -> "Layer":
         """`meaning` turns stored values into the layer's."""
         flat = pixels.ravel()
-        heads = group_heads(flat)
+        heads = np.flatnonzero(starts_group(flat))
         return Layer(np.diff(heads, append=len(flat)).tolist(), meaning(flat[heads]).tolist(), things)
 
     def relabelled(self, labels: Sequence[int]) -> "Layer":

@@ -196,6 +196,12 @@ def test_report_images_sets_the_number_of_pictures(report, asked, held):
     assert page.locator("#list a").count() == min(held, 25)
 
 
+def test_a_large_plain_mask_takes_little_room(iou):
+    save_pair(np.tri(1024, 2048), np.tri(1024, 2048, 1))
+    iou.ok("miou", "truth", "pred", "-o", "report.html")
+    assert len(re.search(r'id="picture-0">(.*?)<', Path("report.html").read_text())[1]) < 20_000
+
+
 def test_report_images_takes_a_number_or_all(iou):
     assert "a whole number, or all" in iou.error(*MIOU, "--report-images", "-1", "-o", "report.html")
 
