@@ -107,6 +107,7 @@ def test_an_option_that_no_result_records_is_given_again(iou):
         "dice --classes a,b,c,d --region both=1,2 --region last=3 --surface --spacing 1,2",
         "dice --classes names.json --ignore 0",
         "dice --binary",
+        "dice --sweep --cutoff 2",
         "pq --iou 0.1,0.7 --min-area 2 --components --connectivity 4",
         "pq --label-divisor 2",
         "ap --type mask --components --iou 0.3",

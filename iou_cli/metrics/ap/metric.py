@@ -93,6 +93,7 @@ class Ap(Metric):
         inputs = settings.get("inputs", [])
         return settings.get("masks", [{}])[0] | {
             "box_format": tuple(each["box_format"] if each["bare"] else None for each in inputs),
+            "class_agnostic": settings.get("labels_joined_by") == "none",
             "angle": tuple(each.get("angle") for each in inputs),
             "min_score": None if isinstance(settings.get("min_score"), dict) else settings.get("min_score"),
         }

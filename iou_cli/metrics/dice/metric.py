@@ -40,7 +40,7 @@ class Dice(Metric):
     defining_settings = (*LABEL_SETTINGS, "regions")
 
     def options_of(self, document: Mapping[str, Any]) -> dict[str, Any]:
-        return {"region": document["settings"].get("regions")}
+        return {"region": document["settings"].get("regions"), "sweep": bool(document.get("sweep"))}
 
     def summariser(self, document: Mapping[str, Any]) -> Summariser:
         cases = msgspec.convert(document["images"], list[_CaseDice])
