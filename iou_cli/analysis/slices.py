@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from iou_cli.arrays import Array, Codes, defined_mean, optional
 from iou_cli.dataset.metadata import Attribute, Metadata
-from iou_cli.errors import InputError
+from iou_cli.errors import InputError, listed, quoted
 from iou_cli.execute import Executor, available_cores
 from iou_cli.formats.tables.cells import is_number, plain_number
 from iou_cli.metrics.scored import Scored, Slice
@@ -54,9 +55,18 @@ class GroupTables:
         return Grouping(
             [part for each in by for part in _parts(each)],
             codes,
-            [warning for each in by + clusters for warning in each.warnings],
+            [warning for each in by + clusters for warning in (*each.warnings, *_near_twins(each))],
             [file for each in by + clusters for file in each.files],
         )
+
+
+def _near_twins(attribute: Attribute) -> list[str]:
+    spellings = defaultdict(list)
+    for value in dict.fromkeys(attribute.values):
+        spellings[normalize("NFKC", value).casefold().rstrip(".")].append(value)
+    twins = [" and ".join(map(quoted, each)) for each in spellings.values() if len(each) > 1]
+    remedy = "If they mean the same, spell them alike."
+    return [f"In {attribute.name}, {listed(twins, 3)} are separate groups. {remedy}"] if twins else []
 
 
 def _parts(attribute: Attribute) -> list[Part]:

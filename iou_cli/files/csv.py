@@ -45,14 +45,15 @@ def without_guard(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA_START.match(text, 1) else text
 
 
-def records_under(lines: Sequence[str], heading: str) -> Iterator[tuple[int, dict[str, str]]]:
+def records_under(lines: Sequence[str], heading: str, any_case: bool = False) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and its cells by name, below the first line that holds `heading`."""
-    start = next((at for at, line in enumerate(lines) if heading in line), None)
+    spelled = str.lower if any_case else str
+    start = next((at for at, line in enumerate(lines) if heading in spelled(line)), None)
     if start is None:
         raise InputError(f"there is no column {heading}. Check the format.")
     reader = split_cells(lines[start:], max(",;\t", key=lines[start].count))
     try:
-        names = [name.strip() for name in next(reader)]
+        names = [spelled(name.strip()) for name in next(reader)]
         for cells in reader:
             if any(map(str.strip, cells[len(names) :])):
                 raise InputError(

@@ -37,7 +37,7 @@ class MinScores(NamedTuple):
             )
         lines, found = read_text(Path(given), encoding).splitlines(keepends=True), MinScores(Path(given), {}, {})
         with concerning(given):
-            for line, row in records_under(lines, "label"):
+            for line, row in records_under(lines, "label", any_case=True):
                 name, text = composed(as_name(row.get("label"))), row.get("score", row.get("min_score", "?")).strip()
                 if name in found.by_name or not (is_number(text) or text in ("", "inf")):
                     raise InputError(f"line {line}: give each label one row, with a number in its column `score`.")

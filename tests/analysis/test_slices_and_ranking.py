@@ -44,6 +44,11 @@ def test_a_slice_is_a_run_on_its_images(iou, command):
         assert part["interval"][0] < part["score"] < part["interval"][1]
 
 
+def test_values_that_differ_only_in_spelling_get_a_warning(iou):
+    write("m.csv", "image,light\n" + "".join(f"{name},{'day' if n else 'Day'}\n" for n, name in enumerate(NAMES)))
+    assert "'Day' and 'day' are separate groups" in iou.warnings("miou", *MASKS, "--by", "m.csv:light")
+
+
 def test_a_spreadsheet_with_numbers_is_cut_into_quartiles(iou):
     rows = "".join(f"{n};photos/{name}.JPG;{n},5\r\n" for n, name in enumerate(NAMES[:-4]))
     write("m.csv", "\ufeffsep=;\r\nSurvey 2026;;\r\n;File Name;Speed (km/h)\r\n\r\n" + rows + "0;scene_01.png;0,5\r\n")

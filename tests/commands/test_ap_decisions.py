@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,7 +36,9 @@ def test_tied_scores_stand_or_fall_together(iou):
     assert thresholds("--at-precision", 0.8) == [{"score": 0.9, "precision": 1, "recall": 0.25}, None]
     assert thresholds("--at-recall", 0.5)[0] == {"score": 0.8, "precision": 2 / 3, "recall": 0.5}
     assert thresholds("--at-precision", 0.75, "--thresholds-csv", "least.csv")[0]["score"] == 0.7
-    assert iou.json("nms", found, "--min-score", "least.csv")["kept"] == [0, 1, 2, 3]
+    write("capitals.csv", Path("least.csv").read_text().replace("label", "Label").replace("score", "Score"))
+    for table in ("least.csv", "capitals.csv"):
+        assert iou.json("nms", found, "--min-score", table)["kept"] == [0, 1, 2, 3]
     assert [
         (each["tp"], each["fp"]) for each in iou.json("ap", truth, found, "--min-score", "least.csv")["classes"]
     ] == [(3, 1), (0, 0)]
