@@ -292,10 +292,11 @@ def hundred_labels(labels, side):
 
 
 def with_islands(labels, side):
+    """None touches the volume's edge, which is a surface here and none in mikan-rs."""
     if side == "truth":
         return labels
     rng, values, labels = np.random.default_rng(0), np.unique(labels)[1:], np.roll(labels, 9, axis=0)
-    for x, y, z in rng.integers(np.subtract(labels.shape, 12), size=(300, 3)):
+    for x, y, z in rng.integers(1, np.subtract(labels.shape, 12), size=(300, 3)):
         labels[x : x + 12, y : y + 12, z : z + 12] = rng.choice(values)
     return labels
 
