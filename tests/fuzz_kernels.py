@@ -190,7 +190,7 @@ def counts_with_a_partner(png):
         return None
     rng = np.random.default_rng(png.width)
     other = png_writer.encode(blocky(rng, 3, (png.height, png.width), 20), filters=rng.integers(5, size=png.height))
-    decoded = kernels.count_png_pairs(*[png, parse_png(other, 2**22)][:: rng.choice([1, -1])])
+    decoded = kernels.count_png_pairs(*[png, parse_png(other, 2**22)][:: rng.choice([1, -1])], png.height)
     return decoded and [decoded[0], *decoded[1]]
 
 

@@ -25,6 +25,7 @@ include "_png.pxi"
 include "_polygons.pxi"
 include "_ranking.pxi"
 include "_records.pxi"
+include "_running_checksum.pxi"
 include "_weighted_counts.pxi"
 
 # Each of these uses parts of a file above it.

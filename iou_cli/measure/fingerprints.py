@@ -22,10 +22,20 @@ def of_pixels(pixels: Array, inside: Array | None = None) -> str:
     `pixels` is C-contiguous and in its narrowest type, so the file's format and compression play no part. `inside`
     has the same shape, and marks the pixels that count, where not all do.
     """
-    checksum = of_text(repr(pixels.shape))
+    checksum = before_pixels(pixels.shape)
     checksum = _continue_checksum(checksum, pixels)
     if inside is not None:
         checksum = _continue_checksum(checksum, inside)
+    return of_checksum(checksum)
+
+
+def before_pixels(shape: tuple[int, ...]) -> int:
+    """The CRC-32 from which that of an image's pixels goes on."""
+    return of_text(repr(shape))
+
+
+def of_checksum(checksum: int) -> str:
+    """The fingerprint of an image, from the finished CRC-32 of its pixels."""
     return f"{checksum:08x}"
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from iou_cli.arrays import Array
 from iou_cli.geometry.windows import Window
-from iou_cli.measure.fingerprints import of_text
+from iou_cli.measure.fingerprints import before_pixels, of_checksum
 
 _DIVISOR = 0xEDB88320
 _ONE = 1 << 31
@@ -39,10 +39,10 @@ def share_of_window(pixels: Array, window: Window, image_shape: tuple[int, int])
 def of_windows(shape: tuple[int, int], itemsize: int, shares: Iterable[int], inside_shares: list[int]) -> str:
     """`itemsize` is the bytes of a label. `inside_shares` are of the booleans of --within, and may be none."""
     pixel_count = shape[0] * shape[1]
-    checksum = reduce(xor, shares, _followed_by(of_text(repr(shape)), pixel_count * itemsize))
+    checksum = reduce(xor, shares, _followed_by(before_pixels(shape), pixel_count * itemsize))
     if inside_shares:
         checksum = reduce(xor, inside_shares, _followed_by(checksum, pixel_count))
-    return f"{checksum:08x}"
+    return of_checksum(checksum)
 
 
 def _followed_by(checksum: int, byte_count: int) -> int:

@@ -1,3 +1,4 @@
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -35,16 +36,32 @@ def write_pairs():
             save_mask(f"{side}/{number:02}.png", blocky(rng, 4, (150, 200), 40))
 
 
-@pytest.mark.parametrize("width", [1, 63, 64, 65, 128, 700])
+def check_counts_and_checksum(rng, truth, pred, filters):
+    pngs = [parsed(side, rng.choice(filters, len(side))) for side in (truth, pred)]
+    crc_so_far = int(rng.integers(2**32))
+    crc, counts = kernels.count_png_pairs(*pngs, crc_so_far)
+    expected = Counter(zip(truth.ravel().tolist(), pred.ravel().tolist(), strict=True))
+    assert crc == zlib.crc32(truth.astype(np.uint8).tobytes(), crc_so_far)
+    assert np.transpose(counts).tolist() == [[*pair, n] for pair, n in sorted(expected.items())]
+
+
+@pytest.mark.parametrize("width", [1, 3, 4, 63, 64, 65, 128, 129, 700])
 @pytest.mark.parametrize("cell", [1, 5, 90])
 @pytest.mark.parametrize("filters", [[0], [1], [2], [3], [4], [0, 1, 2, 3, 4]])
-def test_pairs_and_true_pixels_under_every_filter(width, cell, filters):
+def test_pairs_and_the_truths_checksum_under_every_filter(width, cell, filters):
     rng = np.random.default_rng([width, cell, *filters])
     truth, pred = (slanted(rng, 5, (30, width), cell) for _ in range(2))
-    pixels, counts = kernels.count_png_pairs(*(parsed(side, rng.choice(filters, 30)) for side in (truth, pred)))
-    expected = Counter(zip(truth.ravel().tolist(), pred.ravel().tolist(), strict=True))
-    assert pixels.tolist() == truth.tolist()
-    assert np.transpose(counts).tolist() == [[*pair, n] for pair, n in sorted(expected.items())]
+    check_counts_and_checksum(rng, truth, pred, filters)
+
+
+@pytest.mark.parametrize("shape", [(100, 1023), (90, 1500), (4, 40_000)])
+def test_an_image_of_several_stretches_of_which_one_is_noise(shape):
+    rng = np.random.default_rng(shape)
+    truth, pred = (slanted(rng, 5, shape, 90) for _ in range(2))
+    middle = slice(len(truth) // 2, len(truth) * 3 // 4)
+    truth[middle] = rng.integers(256, size=truth[middle].shape)
+    check_counts_and_checksum(rng, truth, pred, [1, 2, 4])
+    check_counts_and_checksum(rng, pred, truth, [1, 2, 4])
 
 
 @pytest.mark.parametrize("width", [1, 21, 22, 63, 64, 65, 400])

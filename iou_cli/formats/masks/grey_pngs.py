@@ -14,6 +14,7 @@ _PLAIN_GREY = bytes([8, 0, 0, 0, 0])  # 8 bits, one channel, not interlaced
 _FILTER_UP = 2
 _FILTER_PAETH = 4
 _MIN_PIXELS_PER_BYTE = 16  # in a file that packs fewer, too many pixels differ from those above them
+_MIN_HEIGHT = 32  # the kernel's tables are as large as so many rows
 
 
 def read_grey_pngs(truth_path: str, pred_path: str, max_pixels: int) -> tuple[Png, Png] | None:
@@ -46,7 +47,7 @@ def _builds_on_rows_above(png: Png) -> bool:
 
 
 def _read_if_grey_png(path: str) -> bytes | None:
-    """The file's bytes, if its header says that it is a plain grey PNG, and it is too small to be noise."""
+    """The file's bytes, if its header says that it is a plain grey PNG, and it is neither noise nor a mere strip."""
     if not path.lower().endswith(PNG_EXTENSION):
         return None
     with concerning(path):
@@ -54,4 +55,5 @@ def _read_if_grey_png(path: str) -> bytes | None:
     if not data.startswith(PNG_SIGNATURE) or data[PIXEL_FORMAT_BYTES] != _PLAIN_GREY:
         return None
     width, height = struct.unpack(">II", data[SIZE_BYTES])
-    return data if width * height >= _MIN_PIXELS_PER_BYTE * len(data) else None
+    is_noise = width * height < _MIN_PIXELS_PER_BYTE * len(data)
+    return None if is_noise or height < _MIN_HEIGHT else data

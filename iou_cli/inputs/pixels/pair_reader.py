@@ -269,18 +269,20 @@ class PairReader:
         pngs = read_grey_pngs(pair.truth.path, pair.pred.path, self.truth.max_pixels)
         if not pngs:
             return None
-        decoded = kernels.count_png_pairs(*pngs)
-        if not decoded:
+        truth, pred = pngs
+        shape = (truth.height, truth.width)
+        counted = kernels.count_png_pairs(truth, pred, fingerprints.before_pixels(shape))
+        if not counted:
             return None
 
-        truth_pixels, counts = decoded
+        checksum, counts = counted
         grey = Encoding("grey")
         return CountedPair(
             PairCounts(*counts),
             truth_encoding=grey,
             pred_encoding=grey,
-            fingerprint=fingerprints.of_pixels(truth_pixels),
-            shape=truth_pixels.shape,
+            fingerprint=fingerprints.of_checksum(checksum),
+            shape=shape,
         )
 
     def _count_as_runs(self, pair: Pair) -> CountedPair | None:
