@@ -1,12 +1,14 @@
 """Listing the files of a folder, the same way on every machine."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from iou_cli.errors import InputError, concerning
 from iou_cli.files.text import portable_text
+
+_SMALL_FILE_BYTES = 2**20
 
 
 class File(NamedTuple):
@@ -61,3 +63,8 @@ def refuse_a_pipe(path: str) -> None:
     """Raise if `path` exists and is no regular file. Opening a pipe would wait for ever if nothing writes to it."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{path} is a pipe or a device, not a file. Remove it, or save its content as a file.")
+
+
+def are_small_files(paths: Iterable[str | os.PathLike[str]]) -> bool:
+    """Whether each is a file that is read so quickly that a second thread would cost more than it saves."""
+    return all(os.path.isfile(path) and os.path.getsize(path) < _SMALL_FILE_BYTES for path in paths)

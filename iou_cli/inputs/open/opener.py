@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from iou_cli.errors import InputError
 from iou_cli.execute import Executor
+from iou_cli.files.folders import are_small_files
 from iou_cli.formats.box_rules import BoxRules
 from iou_cli.formats.typed_box import is_typed_box
 from iou_cli.inputs.open.masks_or_shapes import holds_masks
@@ -80,7 +81,8 @@ class Opener:
         rules = box_rules or self.box_rules
         # Two threads that each open thousands of small files would mostly hand the GIL back and forth.
         are_all_folders = all(os.path.isdir(path) for path in self.paths)
-        workers = 1 if are_all_folders else self.options.workers
+        is_quickly_done = not any(self.are_masks) and are_small_files(self.paths)
+        workers = 1 if are_all_folders or is_quickly_done else self.options.workers
         sources = Executor(workers).map(lambda side: self.open(side, rules[side]), range(len(self.paths)))
         if len(sources) != 2:
             return sources

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from iou_cli.execute import Executor
+from iou_cli.files.folders import are_small_files
 from iou_cli.inputs.min_score_option import ClassMinScores
 from iou_cli.inputs.shapes.opening import ShapeRequirements, open_shapes
 from iou_cli.metrics.ap.options import ApOptions
@@ -20,11 +21,13 @@ def evaluate_ap(options: ApOptions) -> "ApResult":
     protocol = Protocol.of(options)
     min_scores = ClassMinScores.read(options.min_score, options.encoding_of(side=1))
 
-    # Large files are scanned without the GIL, so the code that pairs and scores them is loaded meanwhile.
     wanted = shape_requirements(options)
-    opened, _ = Executor.of(options).both(
-        partial(open_shapes, options, wanted), partial(import_module, "iou_cli.metrics.ap.scoring")
-    )
+    if are_small_files([options.truth, options.pred]):
+        opened = open_shapes(options, wanted)
+    else:  # large files are scanned without the GIL, so the code that pairs and scores them is loaded meanwhile
+        opened, _ = Executor.of(options).both(
+            partial(open_shapes, options, wanted), partial(import_module, "iou_cli.metrics.ap.scoring")
+        )
     from iou_cli.inputs.shapes.pairs import pair_opened
     from iou_cli.metrics.ap.scoring import evaluate_pairs
 
