@@ -1,4 +1,4 @@
-"""The decorator of our classes that hold arrays and are never changed."""
+"""The decorator of our classes that are never changed, and are compared by identity alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

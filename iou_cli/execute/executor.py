@@ -8,12 +8,12 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from iou_cli.execute.pool import run_in_pool, spare_helpers
 from iou_cli.options.running import Progress, RunOptions
+from iou_cli.read_only import read_only
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -32,7 +32,7 @@ _LARGEST_THREAD_BATCH = 16
 _LARGEST_PROCESS_BATCH = 64
 
 
-@dataclass(frozen=True)
+@read_only()
 class Executor:
     """Where work is to run, and who is told of its progress."""
 

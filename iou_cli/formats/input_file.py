@@ -36,7 +36,7 @@ _BYTES_THAT_SHOW_THE_SYNTAX = 200
 _NOT_A_BLANK = re.compile(rb"\S")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class InputFile:
     """A file's bytes, and each way of parsing them. A parse happens at most once, however many formats ask.
 

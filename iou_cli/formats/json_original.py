@@ -37,7 +37,7 @@ def with_json_original(source: Source, file: InputFile, dialect: "JsonRecords") 
     return source.with_reading(original=original)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _JsonOriginal(Original):
     dialect: "JsonRecords"
     utf8: bytes

@@ -51,7 +51,7 @@ _BEST_DEFLATE_RATIO = 1032  # no zlib stream unpacks to more than this many time
 _LONG_CHUNK_BYTES = 5000  # past this, libdeflate's faster checksum is worth handing the GIL over, which it always does
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Png:
     """A checked PNG, ready for a decoder in `kernels/`."""
 

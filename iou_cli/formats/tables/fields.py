@@ -26,7 +26,7 @@ def plain(name: str) -> str:
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.lower())
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Fields:
     """A table's fields, and what they mean. A field is referred to by its position in `names`."""
 

@@ -30,7 +30,7 @@ _NEVER_PARALLEL = re.compile("size|shape", re.IGNORECASE)  # such as [640, 480] 
 _KEYS_SHOWN = 8
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class JsonBlock:
     """One list of boxes in the document. Its lists are the document's own, so changing them changes the document."""
 

@@ -5,11 +5,12 @@ A "cap" is the most detections that count. Those with the best scores are kept.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from iou_cli.measure.detection_matching import COCO_THRESHOLDS, SIZE_RANGES, MatchRules
 from iou_cli.metrics.ap.options import ULTRALYTICS_PROTOCOLS, ApOptions
 from iou_cli.metrics.thresholds import read_thresholds
+from iou_cli.read_only import read_only
 
 TITLES = {
     "coco": "COCO",
@@ -44,7 +45,7 @@ _DOTA_MARGIN = 1e-12  # an overlap must pass the threshold, by more than roundin
 _USUAL_OPERATING_IOU = 0.5
 
 
-@dataclass(frozen=True)
+@read_only()
 class Protocol:
     """The rules of one run: those of its benchmark, with the changes that the options make."""
 
