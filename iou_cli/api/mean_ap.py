@@ -20,7 +20,7 @@ from iou_cli.geometry.box_layouts import ROTATED_LAYOUTS
 from iou_cli.inputs.min_score_option import ClassMinScores
 from iou_cli.inputs.shapes.pairs import ShapePairs, pair_sources
 from iou_cli.labels.class_lists import read_classes
-from iou_cli.labels.from_options import ignored_words
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.metrics.ap.evaluate import shape_requirements
 from iou_cli.metrics.ap.options import ApOptions, ProtocolName
 from iou_cli.metrics.ap.protocols import Protocol

@@ -1,20 +1,18 @@
 """The options that bear on reading one input of boxes or shapes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from iou_cli.execute import Executor
 from iou_cli.files.ledger import note_meaning
-from iou_cli.formats.skeleton_file import read_skeleton
 from iou_cli.formats.tables.fields import Fields, positional_fields
 from iou_cli.geometry.box_layouts import names_in
-from iou_cli.labels.class_lists import read_classes
-from iou_cli.labels.from_options import ignored_words
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.objects.skeleton import Skeleton
 from iou_cli.options.declare import PathLike, as_list, for_input
 from iou_cli.options.reading import BoxOptions, LabelOptions
 from iou_cli.options.running import RunOptions
+from iou_cli.read_only import read_only
 
 
 class PanopticRules(NamedTuple):
@@ -25,7 +23,7 @@ class PanopticRules(NamedTuple):
     executor: Executor
 
 
-@dataclass(frozen=True)
+@read_only()
 class BoxRules:
     """What a reader is told about one input: first the user's options, then what the command needs from it."""
 
@@ -53,7 +51,7 @@ class BoxRules:
     @staticmethod
     def of(options: BoxOptions, side: int) -> "BoxRules":
         """The rules for the first input (0) or the second (1). This reads the list that --names gives, and notes it."""
-        class_names = _read_class_names(options, side)
+        class_names, skeleton = _read_names(options, side)
         note_meaning("names", class_names, side)
         panoptic = _panoptic_rules(options, side)
         return BoxRules(
@@ -66,7 +64,7 @@ class BoxRules:
             input_format=options.format_of(side),
             image_size=options.size_of_images(),
             angle=for_input(options.angle, side),
-            keypoints=read_skeleton(for_input(options.names, side), options.encoding_of(side)),
+            keypoints=skeleton,
             repairs=options.repair,
             ignored=_ignored(options),
             panoptic=panoptic,
@@ -82,11 +80,16 @@ class BoxRules:
         return positional_fields(self.columns)
 
 
-def _read_class_names(options: BoxOptions, side: int) -> Mapping[int, str] | None:
+def _read_names(options: BoxOptions, side: int) -> tuple[Mapping[int, str] | None, Skeleton | None]:
+    """The classes that --names lists, and the skeleton of their poses if it is a data.yaml that has one."""
     names: Any = for_input(options.names, side)
     if names is None or (isinstance(names, str) and names in ("", "auto")):
-        return None
-    return read_classes(names, options.encoding_of(side))
+        return None, None
+    from iou_cli.formats.skeleton_file import read_skeleton
+    from iou_cli.labels.class_lists import read_classes
+
+    encoding = options.encoding_of(side)
+    return read_classes(names, encoding), read_skeleton(names, encoding)
 
 
 def _ignored(options: BoxOptions) -> tuple[object, ...]:

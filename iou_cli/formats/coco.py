@@ -27,7 +27,6 @@ from iou_cli.formats.angles_and_keypoints import with_angles, with_keypoints
 from iou_cli.formats.base import Format
 from iou_cli.formats.coco_catalogue import with_catalogue, with_stated_videos
 from iou_cli.formats.coco_truth import PlainTruth, as_plain_truth
-from iou_cli.formats.drawn_shapes import as_numbers
 from iou_cli.formats.input_file import InputFile
 from iou_cli.formats.json_original import with_json_original
 from iou_cli.formats.json_records import JsonRecords
@@ -129,6 +128,8 @@ def _source_of_columns(path: str, truth: PlainTruth, layout: str) -> Source:
 
 def _with_rest_of_document(source: Source, file: InputFile) -> Source:
     """Add the catalogue and the flags to annotations that were read as any JSON is, with scores, text ids and so on."""
+    from iou_cli.formats.drawn_shapes import as_numbers  # which brings all the code of masks
+
     annotations = [each for each in file.json["annotations"] if isinstance(each, dict)]
     attributes = [each.get("attributes") for each in annotations]
     rotations = [each.get("rotation") if isinstance(each, dict) else None for each in attributes]

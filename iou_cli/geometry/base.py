@@ -32,6 +32,7 @@ class Geometry(ABC):
     """A list of N shapes of one kind. A new kind sets `areas` and `bounds`, and writes the four abstract methods."""
 
     metrics: ClassVar[tuple[str, ...]] = AREA_METRICS
+    is_of_pixels: ClassVar[bool] = False  # as masks are
     areas: Array  # (N,)
     bounds: Array  # (N, 4) float64: each shape's upright box, as x1, y1, x2, y2
 

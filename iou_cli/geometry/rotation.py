@@ -1,11 +1,14 @@
 """Angles and rotated boxes. An angle is in degrees, from the x axis toward the y axis: clockwise on a screen."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from iou_cli.arrays import Array, expand_ranges
-from iou_cli.geometry.run_masks import RunMasks
+
+if TYPE_CHECKING:
+    from iou_cli.geometry.run_masks import RunMasks
 
 # For each value of --angle, how many of our degrees one of its units is.
 DEGREES_IN = {"degrees": 1.0, "radians": 180 / math.pi, "ccw": -1.0, "ccw-radians": -180 / math.pi}
@@ -43,7 +46,7 @@ def hulls_of(quads: Array) -> Array:
     return np.vstack([points.min(axis=0), points.max(axis=0)]).T.copy()
 
 
-def smallest_rotated_boxes(masks: RunMasks) -> Array:
+def smallest_rotated_boxes(masks: "RunMasks") -> Array:
     """(N, 5): cx, cy, w, h and an angle from -45 up to 45, around each mask's whole pixels. A blank one has zeros."""
     import shapely
 
@@ -54,7 +57,7 @@ def smallest_rotated_boxes(masks: RunMasks) -> Array:
     return np.round(boxes, _BOX_DECIMALS) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
-def _corners_of_runs(masks: RunMasks, row: int) -> Array:
+def _corners_of_runs(masks: "RunMasks", row: int) -> Array:
     """(points, 2) x and y: the four corners of each upright strip, one pixel wide, that a mask is made of."""
     height = masks.sizes[row, 0]
     starts, ends = masks.edges(row).reshape(-1, 2).T

@@ -34,6 +34,8 @@ class RunMasks(Geometry):
     Masks that are picked from a list share its `starts` and `ends`, so those may also hold runs of other masks.
     """
 
+    is_of_pixels = True
+
     def __init__(
         self, sizes: Array, firsts: Array, starts: Array, ends: Array, summary: tuple[Array, Array] | None = None
     ) -> None:

@@ -15,12 +15,12 @@ from iou_cli.findings import Finding
 from iou_cli.formats.image_names import with_shared_extensions
 from iou_cli.formats.registry import PHOTO_EXTENSIONS, SCAN_EXTENSIONS, TIFF_EXTENSIONS, VOLUME_EXTENSIONS
 from iou_cli.inputs.pairing.suffixes import match_stems, pairing_keys
-from iou_cli.labels.rules import Preset
 from iou_cli.limits import MAX_PIXELS
 from iou_cli.options.declare import PathLike
 
-if TYPE_CHECKING:  # runs on label images never load the table of objects
+if TYPE_CHECKING:  # a run on label images loads no table of objects, and one on shapes no rules of labels
     from iou_cli.inputs.pixels.pair_reader import CountedPair
+    from iou_cli.labels.rules import Preset
     from iou_cli.objects.source import Source
 
 
@@ -52,7 +52,7 @@ def _list_photos(folder: Path, extensions: tuple[str, ...]) -> list[File]:
     return photos
 
 
-def find_photos(names: Sequence[str | None], photos: Sequence[File], preset: Preset | None = None) -> dict[int, File]:
+def find_photos(names: Sequence[str | None], photos: Sequence[File], preset: "Preset | None" = None) -> dict[int, File]:
     """The photograph of each image that has one, by the image's position in `names`."""
     if not names or not photos:
         return {}
@@ -78,7 +78,7 @@ def find_photos(names: Sequence[str | None], photos: Sequence[File], preset: Pre
 
 
 def _of_the_same_name(
-    names: Sequence[str], photos: Sequence[File], preset: Preset | None, keeps_numbers: bool = False
+    names: Sequence[str], photos: Sequence[File], preset: "Preset | None", keeps_numbers: bool = False
 ) -> dict[int, File]:
     """Names may differ in an ending. With `keeps_numbers` they may not in one that is a number, as a case's is."""
     if not photos:

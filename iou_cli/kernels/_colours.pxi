@@ -9,8 +9,6 @@ from iou_cli.kernels._differences cimport chunk_differences, lowest_bit
 
 import numpy as np
 
-from iou_cli.kernels.counts import count_pairs
-
 cdef enum:
     SLOT_BITS = 12
     SLOT_COUNT = 4096  # 2**SLOT_BITS
@@ -93,6 +91,8 @@ def count_id_pairs(const uint32_t[::1] truth, const uint32_t[::1] pred):
                 run_start = run_last + 1
 
     if pair_count >= MOST_ID_PAIRS:
+        from iou_cli.kernels.counts import count_pairs
+
         return count_pairs(np.asarray(truth), np.asarray(pred))
     return listed_id_pairs(table)
 

@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from iou_cli.errors import InputError, quoted, require_choice
+from iou_cli.errors import InputError, require_choice
 from iou_cli.files.ledger import note_meaning
 from iou_cli.files.text import read_text
 from iou_cli.labels.class_lists import names_a_file, read_classes
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.labels.presets import load_preset
 from iou_cli.labels.rules import LabelRules, Preset, SideRules
 from iou_cli.labels.typed_labels import HEX_COLOUR, read_label, read_map
 from iou_cli.measure.pair_counts import VOID
-from iou_cli.options.declare import as_list, for_input
-from iou_cli.options.reading import LabelOptions, LabelsOption, MapOption
+from iou_cli.options.declare import for_input
+from iou_cli.options.reading import LabelOptions, MapOption
 
 # The positions of the inputs, for options that may be given once for each.
 _TRUTH = 0
@@ -111,28 +112,6 @@ def _with_nnunet_rules(rules: LabelRules, options: LabelOptions) -> LabelRules:
         also_ignored = ignored_words(options.ignore) or []
         note_meaning("ignore", [nnunet.ignore, *also_ignored])
     return replace(rules, regions=nnunet.regions)
-
-
-def ignored_words(given: LabelsOption | None) -> list[Any] | None:
-    """The values of --ignore, one by one. That is an empty list for `none`, and None for the default."""
-    if given is None:
-        return None
-    if isinstance(given, Mapping):
-        raise InputError(f"--ignore is {quoted(given)}; give a value or a name, or a list of them.")
-
-    words: list[Any] = []
-    for value in as_list(given):
-        if isinstance(value, str):
-            words.extend(value.split(","))
-        else:
-            words.append(value)
-
-    says_none = any(isinstance(word, str) and word.lower() == "none" for word in words)
-    if not says_none:
-        return words
-    if len(words) > 1:
-        raise InputError("--ignore none cannot be given together with values to ignore.")
-    return []
 
 
 def ignoring(rules: LabelRules, words: Sequence[Any] | None) -> LabelRules:

@@ -1,4 +1,4 @@
-"""A source's outlines as masks, or as the boxes of those masks.
+"""A source's outlines as masks.
 
 An "outline" is one object's polygons or run-length code, as the file has it. A polygon is "degenerate" if it has under
 three points. Throughout, `sizes` has the (width, height) of each image of the source.
@@ -75,29 +75,6 @@ def with_masks(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = ma
     if not reading.has_boxes or reading.normalised:
         shapes = replace(shapes, boxes=Boxes(masks.bounds), pixel_areas=masks.areas)
     return source.with_shapes(shapes.decoded_as(masks))
-
-
-def with_boxes(source: Source, sizes: Sequence[Size]) -> Source:
-    """The source with a box for each object. Where the file has only outlines, they are measured, and also kept."""
-    if source.reading.has_boxes:
-        return source
-    decoded = with_masks(source, sizes)
-    measured = decoded.objects.shapes
-    shapes = replace(source.objects.shapes, boxes=measured.boxes, pixel_areas=measured.pixel_areas)
-    return decoded.with_shapes(shapes).with_reading(has_boxes=True)
-
-
-def as_boxes(source: Source, sizes: Sequence[Size]) -> Source:
-    """The source with an upright box for each object, and nothing finer."""
-    source = with_boxes(source, sizes)
-    rotated_count = source.objects.shapes.count("rotated")
-    if rotated_count:
-        message = (
-            f"{source.reading.name}: {counted(rotated_count, 'rotated box')}. Each stands for its upright hull, the "
-            "smallest upright box around it, so overlaps can be higher than those of the rotated boxes."
-        )
-        source = source.warned(Finding("shapes-as-boxes", message))
-    return source.with_shapes(source.objects.shapes.upright())
 
 
 def require_masks(source: Source, remedy: str = "`iou ap` scores boxes.") -> None:

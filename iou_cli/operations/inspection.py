@@ -20,7 +20,7 @@ from iou_cli.objects.images import Size
 from iou_cli.objects.shapes import Features, Outlines, outlines_or_none
 from iou_cli.objects.source import Source
 from iou_cli.objects.table import NO_TRACK, Objects
-from iou_cli.objects.to_masks import with_boxes
+from iou_cli.objects.to_boxes import with_boxes
 from iou_cli.operations.faults import has_no_area, is_exact_duplicate, outside_of_images
 from iou_cli.operations.inspection_result import InspectResult
 from iou_cli.operations.leaks import find_leaks, has_splits, photos_of_images

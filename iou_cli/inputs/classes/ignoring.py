@@ -5,7 +5,7 @@ A "word" is one value of --ignore: the name or the id of a class. A "side" is an
 
 from collections.abc import Collection, Sequence
 from numbers import Real
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from iou_cli.files.text import composed, portable_text
 from iou_cli.findings import Finding
 from iou_cli.formats.tables.cells import as_id
 from iou_cli.inputs.classes.join import join_classes
-from iou_cli.labels.from_options import ignored_words
-from iou_cli.labels.rules import LabelRules
-from iou_cli.labels.typed_labels import is_a_name
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.objects.source import Source
 from iou_cli.objects.table import Label, Objects
 from iou_cli.options.reading import LabelsOption
+
+if TYPE_CHECKING:
+    from iou_cli.labels.rules import LabelRules
 
 _CLASSES_IN_A_MESSAGE = 25
 
@@ -61,7 +62,7 @@ class IgnoredClasses(NamedTuple):
 
 
 def ignored_classes(
-    sources: Sequence[Source], ignore: LabelsOption | None, mask_rules: LabelRules | None
+    sources: Sequence[Source], ignore: LabelsOption | None, mask_rules: "LabelRules | None"
 ) -> IgnoredClasses:
     """The labels that --ignore leaves out of one or two inputs, with a warning for the words that name no class.
 
@@ -74,6 +75,8 @@ def ignored_classes(
 
     ignored_in_masks = []
     if mask_rules:  # a number is then a value of the masks, and means a class only where they name it
+        from iou_cli.labels.typed_labels import is_a_name
+
         ignored_in_masks = _names_ignored_in_masks(mask_rules)
         words = [word for word in words if is_a_name(word)]
     elif not words:
@@ -112,7 +115,7 @@ def ignored_among(classes: Sequence[Label], ignore: LabelsOption | None) -> Igno
     return IgnoredClasses([ignored_labels], _unknown_word_findings(unknown_words, classes))
 
 
-def _names_ignored_in_masks(mask_rules: LabelRules) -> list[str]:
+def _names_ignored_in_masks(mask_rules: "LabelRules") -> list[str]:
     """The names of the values that the masks ignore, for those values that have names."""
     name_of_value = mask_rules.declared_classes or {}
     ignored_values = mask_rules.ignore or ()

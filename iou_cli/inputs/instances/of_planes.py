@@ -35,7 +35,7 @@ from iou_cli.inputs.pairing.image_list import ImageList
 from iou_cli.inputs.pairing.label_image_keys import pairing_traits, with_keys
 from iou_cli.inputs.photos import photos_for
 from iou_cli.labels.class_lists import find_class, read_classes
-from iou_cli.labels.from_options import ignored_words
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.limits import MAX_CLASSES, MAX_FRAMES
 from iou_cli.measure import fingerprints
 from iou_cli.measure.label_arrays import as_labels

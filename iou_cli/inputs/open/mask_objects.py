@@ -22,7 +22,8 @@ from iou_cli.geometry.voxel_grid import VoxelGrid
 from iou_cli.inputs.checks.masks import axis_findings, photograph_findings, volume_findings
 from iou_cli.json_types import JsonObject
 from iou_cli.labels.choose_resolver import first_guess
-from iou_cli.labels.from_options import ignored_words, ignoring, rules_before_ignoring
+from iou_cli.labels.from_options import ignoring, rules_before_ignoring
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.labels.instances import ResolvedValues, objects_in
 from iou_cli.labels.resolver import Resolver
 from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules, SideRules

@@ -7,7 +7,7 @@ split which is scored. Images are referred to by their positions in their input'
 
 import os
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from iou_cli.errors import InputError, counted, listed, quoted
 from iou_cli.files.folders import File
@@ -19,11 +19,13 @@ from iou_cli.inputs.pairing.lineup import NOWHERE, Lineup
 from iou_cli.inputs.pairing.missing_groups import missing_group_findings, missing_groups
 from iou_cli.inputs.pairing.same_images import ImageMatch, match_images, nothing_in_common
 from iou_cli.inputs.pairing.splits import ChosenImages, asked_split, predicted_split, training_split_findings
-from iou_cli.labels.rules import Preset
 from iou_cli.objects.images import ImageInfo, images_at
 from iou_cli.options.declare import PathLike
 from iou_cli.options.reading import PairingOptions
 from iou_cli.options.scoring import UnknownImages
+
+if TYPE_CHECKING:
+    from iou_cli.labels.rules import Preset
 
 
 class PairingRules(NamedTuple):
@@ -35,12 +37,12 @@ class PairingRules(NamedTuple):
     unknown_images: UnknownImages  # what a prediction without truth means
     # Label images are read pair by pair. So each must have a partner, even one that is blank.
     pairs_label_images: bool = False
-    preset: Preset | None = None  # --dataset
+    preset: "Preset | None" = None  # --dataset
     frame_offset: int | None = None  # --frame-offset
     are_frames: bool = False  # whatever the formats say
 
     @staticmethod
-    def for_label_images(options: PairingOptions, preset: Preset | None) -> "PairingRules":
+    def for_label_images(options: PairingOptions, preset: "Preset | None") -> "PairingRules":
         return PairingRules(
             split=options.split or None,
             encoding=options.encoding_of(0),

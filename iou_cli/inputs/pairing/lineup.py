@@ -17,11 +17,11 @@ from iou_cli.findings import Finding
 from iou_cli.inputs.pairing.image_list import ImageList
 from iou_cli.inputs.pairing.split_photos import photos_of_split
 from iou_cli.inputs.photos import find_photos, photos_for, size_of, unreadable_photo_finding
-from iou_cli.labels.rules import Preset
 from iou_cli.objects.images import LEFT_OUT, ImageInfo, Size, column_of, images_at, names_or_ids
 from iou_cli.options.declare import PathLike
 
-if TYPE_CHECKING:  # runs on label images never load the table of objects
+if TYPE_CHECKING:  # a run on label images loads no table of objects, and one on shapes no rules of labels
+    from iou_cli.labels.rules import Preset
     from iou_cli.objects.source import Source
 
 NOWHERE = -1  # the place of an image that is left out
@@ -110,7 +110,7 @@ class Lineup(NamedTuple):
             images = _with_sizes_of_videos(images)
         return self._replace(images=images)
 
-    def with_photos(self, photos: Sequence[File], are_asked_for: bool, preset: Preset | None = None) -> "Lineup":
+    def with_photos(self, photos: Sequence[File], are_asked_for: bool, preset: "Preset | None" = None) -> "Lineup":
         """The lineup with the photograph of each image that has one among `photos`.
 
         `are_asked_for` says that they are those of --images, and did not just lie beside the labels. Then it warns if
@@ -161,7 +161,7 @@ def _with_sizes_of_videos(images: Sequence[ImageInfo]) -> list[ImageInfo]:
     return sized_images
 
 
-def _match_photos(images: Sequence[ImageInfo], photos: Sequence[File], preset: Preset | None) -> dict[int, File]:
+def _match_photos(images: Sequence[ImageInfo], photos: Sequence[File], preset: "Preset | None") -> dict[int, File]:
     """The photographs by place. It goes split by split, as several splits may each have a photograph of one name."""
     places_of_split = defaultdict(list)
     for place, split in enumerate(column_of(images, "split")):

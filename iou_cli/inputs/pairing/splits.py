@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from iou_cli.errors import InputError, counted, listed, quoted
 from iou_cli.files.text import read_text
@@ -16,9 +16,12 @@ from iou_cli.inputs.open.folder_names import split_key
 from iou_cli.inputs.pairing.frames import frames_of, telling_part
 from iou_cli.inputs.pairing.image_list import ImageList
 from iou_cli.inputs.pairing.suffixes import match_stems_or_time_lapses, pairing_keys
-from iou_cli.labels.rules import Preset
 from iou_cli.objects.images import ImageInfo, column_of
 from iou_cli.options.declare import PathLike
+
+if TYPE_CHECKING:
+    from iou_cli.labels.rules import Preset
+
 
 _TRAINING_SPLIT = re.compile(r"train(ing)?([-_ ]?(set|data|\d+))?")  # such as train2017
 
@@ -36,7 +39,7 @@ class ChosenImages(NamedTuple):
         return len(self.chosen) == len(self.truth.images)
 
 
-def asked_split(truth: ImageList, wanted: PathLike, encoding: str, preset: Preset | None) -> ChosenImages:
+def asked_split(truth: ImageList, wanted: PathLike, encoding: str, preset: "Preset | None") -> ChosenImages:
     """The images that --split chooses. `wanted` is names of splits with commas between, `all`, or a file of images."""
     images_of_split = _images_by_split(truth)
     split_names = [name for name in images_of_split if name]
@@ -126,7 +129,7 @@ def _all_images(truth: ImageList, notes: Sequence[str]) -> ChosenImages:
     return ChosenImages(truth, list(range(len(truth.images))), notes)
 
 
-def _images_listed_in(path: Path, truth: ImageList, encoding: str, preset: Preset | None) -> ChosenImages:
+def _images_listed_in(path: Path, truth: ImageList, encoding: str, preset: "Preset | None") -> ChosenImages:
     """The images that a text file lists, one on each line."""
     true_keys = list(truth.keys) if truth.keys else stems_of(truth.shown_names())
     lines = read_distinct_lines(path, encoding)
@@ -185,7 +188,7 @@ def read_distinct_lines(path: Path, encoding: str) -> list[str]:
 
 
 def _match_lines(
-    true_keys: list[str], true_names: list[str], lines: list[str], preset: Preset | None
+    true_keys: list[str], true_names: list[str], lines: list[str], preset: "Preset | None"
 ) -> dict[int, int]:
     """From the positions of true images to those of the lines that name them.
 

@@ -6,12 +6,15 @@ A "stem" is a name without its extension, and a "suffix" is the end of a stem, s
 import re
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from iou_cli.formats.image_names import match_paths, stem_of, stems_of
 from iou_cli.inputs.name_parts import without_folder
 from iou_cli.inputs.time_point_names import without_time_point
-from iou_cli.labels.rules import Preset
+
+if TYPE_CHECKING:
+    from iou_cli.labels.rules import Preset
+
 
 # Where a suffix can begin: at a separator, at a letter after a digit, or at a capital after a small letter.
 _SUFFIX_START = re.compile(r"(?=[-_. ])|(?<=\d)(?=[^\W\d])|(?<=[a-z])(?=[A-Z])")
@@ -79,12 +82,12 @@ def first_suffix_present(names: Sequence[str], suffixes: Sequence[str]) -> str |
     return None
 
 
-def pairing_keys(names: Sequence[str], preset: Preset | None) -> list[str]:
+def pairing_keys(names: Sequence[str], preset: "Preset | None") -> list[str]:
     """What stands for each file name in pairing: its stem, up to the frame's id if the data set has such ids."""
     return [up_to_frame_id(stem, preset) for stem in stems_of(names)]
 
 
-def up_to_frame_id(stem: str, preset: Preset | None) -> str:
+def up_to_frame_id(stem: str, preset: "Preset | None") -> str:
     """The stem without what follows its frame's id, or all of it if it has none.
 
     With Cityscapes as the preset, aachen_000000_000019_leftImg8bit gives aachen_000000_000019.

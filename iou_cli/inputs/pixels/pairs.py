@@ -25,7 +25,8 @@ from iou_cli.inputs.pairing.suffixes import match_stems_or_time_lapses
 from iou_cli.inputs.photos import photos_for
 from iou_cli.inputs.pixels.pair_reader import LabelImage, Pair, PairReader
 from iou_cli.inputs.pixels.raster_files import may_be_a_raster
-from iou_cli.labels.from_options import ignored_words, ignoring, rules_before_ignoring
+from iou_cli.labels.from_options import ignoring, rules_before_ignoring
+from iou_cli.labels.ignored_words import ignored_words
 from iou_cli.labels.rules import DEFAULT_IGNORE, LabelRules, SideRules
 from iou_cli.labels.segment_names import SegmentClasses, segment_classes
 from iou_cli.options.declare import PathLike

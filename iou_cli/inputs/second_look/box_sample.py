@@ -13,7 +13,6 @@ from iou_cli.arrays import Array, evenly_spaced, falling_order, rank_in_group, s
 from iou_cli.findings import Finding
 from iou_cli.geometry.boxes import Boxes
 from iou_cli.geometry.placement import boxes_to_canvas, boxes_to_pixels
-from iou_cli.geometry.run_masks import RunMasks
 from iou_cli.geometry.sparse_overlaps import Groups
 from iou_cli.inputs.pairing.lineup import NOWHERE, Lineup
 from iou_cli.inputs.second_look.verdict import USUAL_GAIN
@@ -161,17 +160,14 @@ def boxes_on(
         image = image_of_place[places_of_rows[rows]]
         rows = rows[rank_in_group(image) < _BEST_PER_PARTNER * partner_counts[image] + _BEST_SPARE]
 
-    corners = objects.shapes.geometry.bounds[rows] if _are_masks(source) else objects.corners[rows]
+    # Where masks are compared, it is they that must fit, whatever boxes the file gives them.
+    geometry = objects.shapes.geometry
+    corners = geometry.bounds[rows] if geometry.is_of_pixels else objects.corners[rows]
     is_kept = (corners[:, 2:] > corners[:, :2]).all(axis=1)
     if objects.is_ignore_region is not None:
         is_kept &= ~objects.is_ignore_region[rows]
     rows = rows[is_kept]
     return SampledSide(rows, corners[is_kept].astype(np.float64), image_of_place[places_of_rows[rows]])
-
-
-def _are_masks(source: Source) -> bool:
-    """Where masks are compared, it is they that must fit, whatever boxes the file gives them."""
-    return isinstance(source.objects.shapes.geometry, RunMasks)
 
 
 def _sizes_of(places: Array, sources: Sequence[Source], lineup: Lineup) -> Array | None:

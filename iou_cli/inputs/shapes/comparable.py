@@ -14,7 +14,7 @@ from iou_cli.objects.from_canvas import off_the_canvas
 from iou_cli.objects.images import Size
 from iou_cli.objects.shapes import Outlines
 from iou_cli.objects.source import Source
-from iou_cli.objects.to_masks import as_boxes, require_masks, with_boxes, with_masks
+from iou_cli.objects.to_boxes import as_boxes, with_boxes
 from iou_cli.options.traits import Trait
 
 
@@ -147,6 +147,8 @@ def _needs_sizes(sources: Sequence[Source], shape_type: str) -> bool:
 
 
 def _as_masks(sources: Sequence[Source], sizes: list[list[Size]], rules: ShapeRules, executor: Executor) -> _Decoding:
+    from iou_cli.objects.to_masks import require_masks, with_masks
+
     remedy = "For boxes, use --type box." if rules.has_type_option else "`iou ap` scores boxes."
     for source in sources:
         require_masks(source, remedy)

@@ -6,7 +6,7 @@ A "side" is 0 for the truth and 1 for the predictions. `pair_sources` has the st
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -41,7 +41,6 @@ from iou_cli.inputs.shapes.opening import OpenedShapes, ShapeRequirements, open_
 from iou_cli.inputs.shapes.unscored import without_unscored
 from iou_cli.inputs.weak_truth import find_weak_truth
 from iou_cli.json_types import JsonObject
-from iou_cli.labels.rules import LabelRules
 from iou_cli.measure import fingerprints
 from iou_cli.objects.images import ImageInfo, column_of, display_names
 from iou_cli.objects.source import Reading, Source
@@ -51,7 +50,9 @@ from iou_cli.options.traits import InputTraits, Trait
 from iou_cli.read_only import read_only
 
 if TYPE_CHECKING:
+    from iou_cli.geometry.keypoints import Keypoints
     from iou_cli.geometry.map_places import MapPlace
+    from iou_cli.labels.rules import LabelRules
 
 _TRAITS_OF_A_PAIR = frozenset([Trait.PAIRED_BY_NAME, Trait.PAIRED_SHAPES])
 
@@ -74,6 +75,11 @@ class ShapeSet:
     def geometry(self) -> Geometry:
         """The shapes as they are compared."""
         return self.objects.shapes.geometry
+
+    @property
+    def poses(self) -> "Keypoints":
+        """The same, where the type that is compared is keypoints."""
+        return cast("Keypoints", self.geometry)
 
 
 @read_only(kw_only=True)
@@ -162,7 +168,7 @@ def pair_sources(
     options: ShapePairOptions,
     wanted: ShapeRequirements,
     pred_names: Mapping[int, str] | None = None,
-    label_rules: LabelRules | None = None,
+    label_rules: "LabelRules | None" = None,
 ) -> ShapePairs:
     """Gives two inputs common images, then comparable shapes, then common classes, and keeps the objects that count.
 

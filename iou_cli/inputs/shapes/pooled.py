@@ -24,7 +24,7 @@ from iou_cli.objects.from_canvas import off_the_canvas
 from iou_cli.objects.shapes import Shapes
 from iou_cli.objects.source import Source
 from iou_cli.objects.table import Objects
-from iou_cli.objects.to_masks import as_boxes
+from iou_cli.objects.to_boxes import as_boxes
 from iou_cli.options.declare import PathLike
 from iou_cli.options.operations import FuseOptions
 from iou_cli.options.traits import InputTraits

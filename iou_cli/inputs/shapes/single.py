@@ -22,7 +22,8 @@ from iou_cli.objects.from_canvas import off_the_canvas
 from iou_cli.objects.images import Size
 from iou_cli.objects.shapes import RotatedBoxes
 from iou_cli.objects.source import Source
-from iou_cli.objects.to_masks import as_boxes, require_masks, with_boxes, with_masks
+from iou_cli.objects.to_boxes import as_boxes, with_boxes
+from iou_cli.objects.to_masks import require_masks, with_masks
 from iou_cli.objects.to_polygons import with_polygons
 from iou_cli.options.declare import PathLike
 from iou_cli.options.operations import InspectOptions, NmsOptions

@@ -8,8 +8,6 @@ import numpy as np
 from iou_cli.arrays import Array, falling_order, rank_in_group
 from iou_cli.findings import Finding
 from iou_cli.geometry.base import Geometry
-from iou_cli.geometry.keypoints import Keypoints
-from iou_cli.geometry.run_masks import RunMasks
 from iou_cli.geometry.sparse_overlaps import Groups, SparseOverlaps
 from iou_cli.inputs.shapes.pairs import ShapePairs, ShapeSet
 from iou_cli.measure.detection_matching import ObjectColumns, TruthColumns
@@ -53,7 +51,7 @@ class Candidates:
         is_never_false = None
         notes: list[str] = []
         if protocol.name == "lvis":
-            lvis = lvis_detections(pairs, _detected_areas(pred.objects), max_detections)
+            lvis = lvis_detections(pairs, _detected_areas(pred.objects, pairs.type), max_detections)
             pred = pred[np.flatnonzero(lvis.is_scored)]
             is_never_false = lvis.is_never_false[lvis.is_scored]
             findings = lvis.findings
@@ -75,15 +73,15 @@ class Candidates:
         # A pose without a marked point: COCO excuses it, and Ultralytics counts it as missed.
         is_never_missed = None
         is_unmatchable = np.zeros(len(truths), bool)
-        if isinstance(truth.geometry, Keypoints) and protocol.is_ultralytics:
-            is_unmatchable = truth.geometry.is_unmarked
-        elif isinstance(truth.geometry, Keypoints):
-            is_never_missed = truth.geometry.is_unmarked
+        if pairs.type == "keypoints" and protocol.is_ultralytics:
+            is_unmatchable = truth.poses.is_unmarked
+        elif pairs.type == "keypoints":
+            is_never_missed = truth.poses.is_unmarked
 
         return Candidates(
             pairs=pairs,
             truth=_scored_side(truth, protocol, _true_areas(truths), is_excused=is_never_missed),
-            pred=_scored_side(pred, protocol, _detected_areas(pred.objects), is_excused=is_never_false),
+            pred=_scored_side(pred, protocol, _detected_areas(pred.objects, pairs.type), is_excused=is_never_false),
             scores=pred.objects.scores if len(pred.objects) else np.empty(0),
             is_region=is_region,
             is_crowd=is_crowd,
@@ -191,13 +189,13 @@ def _true_areas(objects: Objects) -> Array:
     return np.where(np.isnan(objects.stated_areas), areas, objects.stated_areas)
 
 
-def _detected_areas(objects: Objects) -> Array:
+def _detected_areas(objects: Objects, shape_type: str) -> Array:
     """(N,) areas that make each detection small, medium or large."""
     shapes = objects.shapes
     if shapes.pixel_areas is not None:
         return shapes.pixel_areas
     # pycocotools sizes a detection by its box wherever the results have one, even when it scores masks.
-    if isinstance(shapes.geometry, RunMasks):
+    if shape_type == "mask":
         return shapes.boxes.areas
     return shapes.geometry.areas
 

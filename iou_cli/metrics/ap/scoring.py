@@ -12,7 +12,6 @@ from iou_cli.arrays import Array
 from iou_cli.errors import InputError, counted
 from iou_cli.execute import Executor
 from iou_cli.findings import Finding, OptionChange
-from iou_cli.geometry.keypoints import Keypoints
 from iou_cli.geometry.sparse_overlaps import SparseOverlaps
 from iou_cli.inputs.classes.join import class_titles
 from iou_cli.inputs.min_score_option import ClassMinScores
@@ -100,8 +99,8 @@ def _settings(candidates: Candidates, protocol: Protocol, min_scores: ClassMinSc
         "class_agnostic": is_scored_as_one_class and len(pairs.truth.stored_labels) > 1,
     }
     settings |= pairs.settings
-    if isinstance(pairs.truth.geometry, Keypoints):
-        settings["sigmas"] = pairs.truth.geometry.sigmas.tolist()
+    if pairs.type == "keypoints":
+        settings["sigmas"] = pairs.truth.poses.sigmas.tolist()
     if candidates.notes:
         settings["protocol_notes"] = candidates.notes
     if pairs.is_3d:
