@@ -240,6 +240,7 @@ def bench_ap(peers):
 
 def bench_mask_ap(peers):
     against_coco_evaluators(peers, "`iou ap --type mask`, 5,000 images", workload("coco-masks"), "segm", 1.3)
+    against_coco_evaluators(peers, "the same, with 100 detections in each image", workload("many-masks"), "segm", 1.3)
 
 
 def bench_poses(peers):

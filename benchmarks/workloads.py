@@ -289,7 +289,10 @@ def public_data(name):
 
 def coco_copies(folder, truth, results, copies):
     truth, results = (json.loads(public_data(name).read_text()) for name in (truth, results))
+    write_coco_copies(folder, truth, results, copies)
 
+
+def write_coco_copies(folder, truth, results, copies):
     def copied(records, key):
         return [each | {key: each[key] + 10**6 * copy} for copy in range(copies) for each in records]
 
@@ -297,6 +300,33 @@ def coco_copies(folder, truth, results, copies):
     annotations = [each | {"id": n} for n, each in enumerate(copied(truth["annotations"], "image_id"), 1)]
     (folder / "truth.json").write_text(json.dumps(truth | {"images": images, "annotations": annotations}))
     (folder / "results.json").write_text(json.dumps(copied(results, "image_id")))
+
+
+def many_masks(folder, copies=50, each=100):
+    """The truth of `coco-masks`, with a hundred masks in each image: by turns its own objects, ever more displaced, and
+    those of other images."""
+    from pycocotools import mask
+
+    rng = np.random.default_rng(0)
+    truth = json.loads(public_data("coco-val2014-100/instances_val2014_100.json").read_text())
+    outlined = [annotation for annotation in truth["annotations"] if not annotation["iscrowd"]]
+    results = []
+    for image in truth["images"]:
+        own = [annotation for annotation in outlined if annotation["image_id"] == image["id"]] or outlined
+        for n in range(each):
+            model = outlined[rng.integers(len(outlined))] if n % 2 else own[n // 2 % len(own)]
+            shift = rng.normal(0, n / 200, 2) * model["bbox"][2:]
+            polygons = [(np.reshape(points, (-1, 2)) + shift).ravel().tolist() for points in model["segmentation"]]
+            code = mask.merge(mask.frPyObjects(polygons, image["height"], image["width"]))
+            results.append(
+                {
+                    "image_id": image["id"],
+                    "category_id": model["category_id"],
+                    "segmentation": code | {"counts": code["counts"].decode()},
+                    "score": rng.uniform(0.5, 1) / (1 + n / 10),
+                }
+            )
+    write_coco_copies(folder, truth, results, copies)
 
 
 def many_poses(folder, images=1000, each=100):
@@ -474,6 +504,7 @@ WORKLOADS = {
         results="coco-val2014-100/instances_val2014_fakesegm100_results.json",
         copies=50,
     ),
+    "many-masks": many_masks,
     "lvis": partial(
         coco_copies, truth="lvis-val100/lvis_val_100.json", results="lvis-val100/synthetic_results.json", copies=50
     ),
