@@ -125,6 +125,7 @@ def cases(rng):
     yield "polygons", lambda: decoded_segmentation(outline, sizes)
     rle = mutated_rle(rng)
     yield "RLE objects", lambda: decoded_segmentation(rle, np.array([[12, 9]]))
+    yield "measured RLEs", lambda: measured_segmentation(rle, np.array([[12, 9]]))
     yield "poses", partial(pose_exponents, rng.uniform(-9, 40, (2, 5, rng.integers(1, 20), 3)).round(1), rng.random())
     fates, weights = rng.integers(3, size=(2, 50)), rng.integers(3, size=50)
     hits, absorbed = ([np.flatnonzero(row == fate) for row in fates] for fate in (0, 1))
@@ -227,6 +228,10 @@ def mutated_rle(rng):
 
 def decoded_segmentation(text, sizes):
     return kernels.decode_segmentations(text, np.array([0]), np.array([len(text)]), sizes, np.array([99]), 1e6)
+
+
+def measured_segmentation(text, sizes):
+    return kernels.measure_segmentations(text, np.array([0]), np.array([len(text)]), sizes)
 
 
 def pose_exponents(points, floor):

@@ -47,6 +47,7 @@ if TYPE_CHECKING:  # the twins give the compiled functions their types
     from iou_cli.kernels.rle_strings import decode_runs as decode_runs
     from iou_cli.kernels.rle_strings import encode_runs as encode_runs
     from iou_cli.kernels.segmentations import decode_segmentations as decode_segmentations
+    from iou_cli.kernels.segmentations import measure_segmentations as measure_segmentations
     from iou_cli.kernels.suppression import suppress as suppress
     from iou_cli.kernels.weighted_counts import count_by_group as count_by_group
 
@@ -78,6 +79,7 @@ _TWIN_MODULES = {
     "scan_document": "records",
     "read_number_lists": "records",
     "decode_segmentations": "segmentations",
+    "measure_segmentations": "segmentations",
     "pose_exponents": "poses",
     "byte_bands": "bands",
     "convex_intersections": "convex",

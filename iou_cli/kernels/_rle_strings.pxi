@@ -1,5 +1,5 @@
 # COCO's compressed run-length strings, to and from the runs that `_masks.pxi` describes.
-# The twin is `rle_strings.py`, which explains the format.
+# The twin is `rle_strings.py`, which explains the format. It uses the positions in a box of `_box_formulas.pxi`.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
@@ -219,6 +219,66 @@ cdef inline Py_ssize_t read_rle_string(
 
     covered[0] = pixel
     return run_count
+
+
+cdef bint measure_rle_string(
+    const uint8_t* text, Py_ssize_t length, int64_t height, int64_t width, int64_t* area, double* corners
+) noexcept nogil:
+    """Writes a mask's area and box, unless it is blank. False unless the string is sound, and covers its image.
+
+    It reads as `read_rle_string` does, but a gap and a run at a time, and measures as `summarise_runs` does.
+    """
+    cdef const uint8_t* text_end = text + length
+    cdef Py_ssize_t place = 0
+    cdef int64_t number = 0
+    cdef int64_t gap = 0
+    cdef int64_t run = 0
+    cdef int64_t pixel = 0
+    cdef int64_t y = 0  # of that pixel, or more by whole columns
+    cdef int64_t total = 0
+    cdef int64_t first_pixel = 0
+    cdef int64_t end_pixel = 0
+    cdef int64_t top = height
+    cdef int64_t bottom = 0
+
+    while text < text_end:
+        text = read_rle_number(text, text_end, &number)
+        gap = gap + number if place >= PLAIN_COUNTS else number
+        if not text or not 0 <= gap <= height * width - pixel:
+            return False
+        pixel += gap
+        y += gap
+        if text == text_end:
+            break
+
+        text = read_rle_number(text, text_end, &number)
+        run += number  # only the first is stored as it is, and that is added to 0
+        if not text or not 0 <= run <= height * width - pixel:
+            return False
+        place += 2
+        if run == 0:
+            continue
+
+        if y >= height:
+            y = y - height if y < 2 * height else y % height  # mostly the next column, which spares a division
+        if total == 0:
+            first_pixel = pixel
+        top = min(top, y)
+        y += run
+        bottom = max(bottom, y)
+        total += run
+        pixel += run
+        end_pixel = pixel
+
+    if pixel != height * width:
+        return False
+    if total:
+        area[0] = total
+        corners[X1] = first_pixel // height
+        corners[Y1] = 0 if bottom > height else top  # a run passes the foot of one column and the head of the next
+        corners[X2] = (end_pixel - 1) // height + 1
+        corners[Y2] = min(bottom, height)
+    return True
 
 
 cdef inline Py_ssize_t add_rle_run(

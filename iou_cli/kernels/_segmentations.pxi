@@ -1,4 +1,4 @@
-# COCO's segmentations, from their JSON straight to the runs that `_masks.pxi` describes.
+# COCO's segmentations, from their JSON straight to the runs that `_masks.pxi` describes, or to their areas and boxes.
 # The twin is `segmentations.py`, which says which of them are decoded. It uses `_polygons.pxi` and `_rle_strings.pxi`.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -19,6 +19,48 @@ ctypedef struct NewRuns:  # where the current mask's runs go
     int32_t* ends
     Py_ssize_t room  # for so many
     Py_ssize_t count
+
+ctypedef struct StoredCounts:  # where an RLE has its counts
+    Text start  # after the bracket or the quote that opens them
+    Py_ssize_t length  # of a string, without its escapes
+    bint is_list
+
+
+def measure_segmentations(
+    const uint8_t[::1] text, const int64_t[:] text_starts, const int64_t[:] text_ends, const int64_t[:, :] sizes
+):
+    """Gives which masks were measured, as (N,) bool, and then the areas and boxes of all, as `summarise_runs` does.
+
+    The arguments are those of `decode_segmentations`, and so is what it assumes. It is fast because it makes no runs.
+    """
+    cdef Py_ssize_t mask_count = sizes.shape[0]
+    measured_array = np.zeros(mask_count, bool)
+    area_array = np.zeros(mask_count, np.int64)
+    corner_array = np.zeros((mask_count, 4))
+    cdef uint8_t[::1] is_measured = measured_array.view(np.uint8)
+    cdef int64_t[::1] areas = area_array
+    cdef double[:, ::1] corners = corner_array
+
+    cdef Py_ssize_t mask, length
+    cdef int64_t height, width
+    cdef Text start
+    cdef StoredCounts counts
+    cdef Buffer copy = Buffer(NULL, 0)
+    with nogil:
+        for mask in range(mask_count):
+            height = sizes[mask, 0]
+            width = sizes[mask, 1]
+            length = text_ends[mask] - text_starts[mask]
+            start = copy_for_scanning(&copy, &text[text_starts[mask]], length)
+            if not start or height == 0:
+                continue
+            if skip_blanks(read_rle_object(start, height, width, &counts)) != start + length or counts.is_list:
+                continue
+            is_measured[mask] = measure_rle_string(
+                <const uint8_t*>counts.start, counts.length, height, width, &areas[mask], &corners[mask, 0]
+            )
+        free(copy.data)
+    return measured_array, area_array, corner_array
 
 
 def decode_segmentations(
@@ -99,19 +141,18 @@ cdef Py_ssize_t decode_segmentation(
     const uint8_t* text, Py_ssize_t length, Buffer* copy, Canvas* canvas, double reach, double longest, NewRuns* runs
 ) noexcept nogil:
     """Writes one mask's runs, and gives their number, NOT_DECODED or NO_ROOM_FOR_RUNS."""
-    if canvas.height == 0 or not reserve(copy, length + 1):
+    cdef Text start = copy_for_scanning(copy, text, length)
+    if not start or canvas.height == 0:
         return NOT_DECODED
 
-    # The scanners need a NUL at the end, and a string's escapes are replaced where they stand. So a copy is read.
-    cdef char* start = <char*>copy.data
-    memcpy(start, text, length)
-    start[length] = 0
-
     cdef Text at
+    cdef StoredCounts counts
     if skip_literal(start, b"{"):
         if length // 2 > runs.room:  # a run takes two characters at least
             return NO_ROOM_FOR_RUNS
-        at = read_rle_object(start, canvas.height, canvas.width, runs)
+        at = read_rle_object(start, canvas.height, canvas.width, &counts)
+        if at and not decode_counts(counts, canvas.height * canvas.width, runs):
+            return NOT_DECODED
     else:
         at = fill_mask(canvas, start, reach, longest)
         if at:
@@ -124,16 +165,37 @@ cdef Py_ssize_t decode_segmentation(
     return runs.count
 
 
+cdef inline Text copy_for_scanning(Buffer* copy, const uint8_t* text, Py_ssize_t length) noexcept nogil:
+    """The scanners need a NUL at the end, and replace a string's escapes where they stand. NULL without memory."""
+    if not reserve(copy, length + 1):
+        return NULL
+    cdef char* start = <char*>copy.data
+    memcpy(start, text, length)
+    start[length] = 0
+    return start
+
+
+cdef bint decode_counts(StoredCounts counts, int64_t image_pixels, NewRuns* runs) noexcept nogil:
+    """Writes their runs. False unless they are sound, and add up to the image's pixels."""
+    if counts.is_list:
+        return read_count_list(counts.start, image_pixels, runs) != NULL
+
+    cdef int64_t covered = 0
+    cdef const uint8_t* string = <const uint8_t*>counts.start
+    runs.count = read_rle_string(string, counts.length, image_pixels, runs.starts, runs.ends, &covered)
+    return runs.count != DAMAGED_STRING and covered == image_pixels
+
+
 # These are scanners, as those of `_scanning.pxd` are: given NULL, or text of another form, they give NULL.
 
-cdef Text read_rle_object(Text at, int64_t height, int64_t width, NewRuns* runs) noexcept nogil:
-    """An object of just `size` and `counts`, in either order, that covers an image of this size."""
+cdef Text read_rle_object(Text at, int64_t height, int64_t width, StoredCounts* counts) noexcept nogil:
+    """An object of just this `size` and `counts`, in either order. The counts are found, and not yet read."""
     at = skip_literal(at, b"{")
     cdef Text after_size = skip_size_member(at, height, width)
     if after_size:
-        at = read_counts_member(skip_comma(after_size), height * width, runs)
+        at = read_counts_member(skip_comma(after_size), counts)
     else:
-        at = read_counts_member(at, height * width, runs)
+        at = read_counts_member(at, counts)
         at = skip_size_member(skip_comma(at), height, width)
     return skip_literal(at, b"}")
 
@@ -153,27 +215,19 @@ cdef Text skip_size_member(Text at, int64_t height, int64_t width) noexcept nogi
     return skip_literal(at, b"]")
 
 
-cdef Text read_counts_member(Text at, int64_t image_pixels, NewRuns* runs) noexcept nogil:
-    """`"counts": ` and a list or a string, whose counts add up to the image's pixels."""
+cdef Text read_counts_member(Text at, StoredCounts* counts) noexcept nogil:
+    """`"counts": ` and a list or a string."""
     at = skip_literal(at, b'"counts"')
     at = skip_literal(at, b":")
-    cdef Text in_list = skip_literal(at, b"[")
-    if in_list:
-        return read_count_list(in_list, image_pixels, runs)
+    counts.start = skip_literal(at, b"[")
+    counts.is_list = counts.start != NULL
+    if counts.is_list:
+        return skip_literal(strchr(counts.start, c']'), b"]")
 
-    cdef char* string = <char*>skip_literal(at, b'"')
-    if not string:
+    counts.start = skip_literal(at, b'"')
+    if not counts.start:
         return NULL
-    cdef Py_ssize_t length = 0
-    at = unescape_counts(string, &length)
-    if not at:
-        return NULL
-
-    cdef int64_t covered = 0
-    runs.count = read_rle_string(<uint8_t*>string, length, image_pixels, runs.starts, runs.ends, &covered)
-    if runs.count == DAMAGED_STRING or covered != image_pixels:
-        return NULL
-    return at
+    return unescape_counts(<char*>counts.start, &counts.length)
 
 
 cdef Text read_count_list(Text at, int64_t image_pixels, NewRuns* runs) noexcept nogil:

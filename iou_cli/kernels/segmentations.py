@@ -1,16 +1,19 @@
 """COCO's segmentations, from their JSON to runs of pixels, by way of pycocotools: the twin of `_segmentations.pxi`."""
 
+import re
+
 import msgspec
 import numpy as np
 from pycocotools import mask
 
 from iou_cli.arrays import Array, prefix_sums
 from iou_cli.kernels.json_slices import Utf8
-from iou_cli.kernels.masks import Runs
+from iou_cli.kernels.masks import Runs, summarise_runs
 from iou_cli.kernels.rle_strings import FaultyString, decode_runs
 
 _FEWEST_COORDINATES = 6  # of a triangle
 _ONE_BLANK_PIXEL = b"1"  # as a run-length string
+_COMPRESSED_COUNTS = re.compile(rb'"counts"\s*:\s*"')
 
 
 class _Rle(msgspec.Struct, forbid_unknown_fields=True):
@@ -46,6 +49,22 @@ def decode_segmentations(
     assert isinstance(runs, Runs)
     is_decoded = np.array([bool(string) for string in strings], bool)
     return is_decoded, runs.firsts, runs.starts, runs.ends
+
+
+def measure_segmentations(text: Utf8, text_starts: Array, text_ends: Array, sizes: Array) -> tuple[Array, Array, Array]:
+    """Which masks were measured, as (N,) bool, and then the areas and boxes of all, as `summarise_runs` gives them.
+
+    Of the masks that `decode_segmentations` decodes, the compressed RLEs are measured. Any other is left blank.
+    """
+    bounds = zip(text_starts.tolist(), text_ends.tolist(), strict=True)
+    is_compressed = np.array([bool(_COMPRESSED_COUNTS.search(text, start, end)) for start, end in bounds], bool)
+    sizes_of_compressed = sizes * is_compressed[:, None]
+    any_reach = np.ones(len(sizes), np.int64)  # only polygons have one
+    is_measured, firsts, starts, ends = decode_segmentations(
+        text, text_starts, text_ends, sizes_of_compressed, any_reach, longest=0
+    )
+    areas, corners = summarise_runs(firsts, starts, ends, heights=sizes[:, 0])
+    return is_measured, areas, corners
 
 
 def _runs_of(strings: list[bytes], pixels: Array) -> Runs | FaultyString:
