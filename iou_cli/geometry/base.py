@@ -86,7 +86,10 @@ class Geometry(ABC):
 
     def overlaps(self, other: Self, metric: str, floor: float, groups: Groups) -> SparseOverlaps:
         """The pairs whose `metric` (one of `AREA_METRICS`) is above 0 and at least `floor`, in no order."""
-        shared = self.touching(other, groups)
+        return self._reaching(other, self.touching(other, groups), metric, floor)
+
+    def _reaching(self, other: Self, shared: SparseOverlaps, metric: str, floor: float) -> SparseOverlaps:
+        """Of the pairs that share these areas, those whose `metric` is at least `floor`, with that as their value."""
         values = area_overlap(shared.values, self.areas[shared.rows], other.areas[shared.columns], metric)
         return SparseOverlaps(shared.rows, shared.columns, values)[values >= floor]
 

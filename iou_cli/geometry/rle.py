@@ -25,7 +25,6 @@ from iou_cli.geometry.run_masks import RunMasks, checked_size, size_text
 from iou_cli.json_types import JsonObject
 from iou_cli.kernels.json_slices import JsonSlices
 from iou_cli.kernels.rle_strings import FaultyString
-from iou_cli.limits import MAX_RLE_PIXELS
 
 # Rasterising allocates for every step along the outline, wherever it lies.
 _MAX_OUTLINE = 2**22
@@ -182,7 +181,7 @@ def _outline_steps(polygon: list[float]) -> float:
 def _from_pieces(pieces: Pieces, size: tuple[int, int]) -> RunLengthCode:
     codes = [from_segmentation(part, size)[0] for part in pieces.parts]
     masks = decode_masks(codes, lambda n: f"piece {n + 1}")
-    return _from_flat_runs(FlatRuns(masks.starts, masks.ends), size)
+    return _from_flat_runs(FlatRuns(masks.runs.starts, masks.runs.ends), size)
 
 
 def _from_flat_runs(runs: FlatRuns, size: tuple[int, int]) -> RunLengthCode:
@@ -259,14 +258,10 @@ def _wrong_length_message(covered: int, size: Sequence[int]) -> str:
 def decode_plain(texts: JsonSlices, sizes: Array, map_blocks: MapBlocks = map) -> list[tuple[Array, RunMasks]]:
     """In bulk, the segmentations that are usual and sound: their positions and their masks, in blocks.
 
-    `sizes` is (N, 2): each one's height and width, or zeros where that is unknown. `from_segmentation` deals with
-    those that are left out, and says what is wrong with any.
+    `sizes` is (N, 2): each one's height and width, or zeros where that is unknown or past `MAX_RLE_PIXELS`.
+    `from_segmentation` deals with those that are left out, and says what is wrong with any.
     """
-    heights = sizes[:, 0]
-    widths = sizes[:, 1]
-    is_small_enough = heights.astype(float) * widths <= MAX_RLE_PIXELS
-    reach = _reach(np.maximum(heights, widths))
-    sizes = sizes * is_small_enough[:, None]
+    reach = _reach(np.maximum(sizes[:, 0], sizes[:, 1]))
 
     def decode_block(block: slice) -> tuple[Array, RunMasks]:
         is_decoded, firsts, starts, ends = kernels.decode_segmentations(
@@ -278,10 +273,10 @@ def decode_plain(texts: JsonSlices, sizes: Array, map_blocks: MapBlocks = map) -
         rows = block.start + decoded
         return rows, RunMasks(sizes.take(rows, axis=0), decoded_firsts, starts, ends)
 
-    return list(map_blocks(decode_block, _blocks_of(texts)))
+    return list(map_blocks(decode_block, blocks_of(texts)))
 
 
-def _blocks_of(texts: JsonSlices) -> list[slice]:
+def blocks_of(texts: JsonSlices) -> list[slice]:
     """All the positions, in stretches that each have about as much text as a thread should take at once."""
     lengths = texts.ends - texts.starts
     block_of_text = np.cumsum(lengths) // _BYTES_IN_A_BLOCK

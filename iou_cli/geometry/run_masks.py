@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from iou_cli import kernels
-from iou_cli.arrays import Array, expand_ranges, group_by, occurs, prefix_sums
+from iou_cli.arrays import Array, distinct, expand_ranges, group_by, occurs, prefix_sums
 from iou_cli.errors import InputError
 from iou_cli.geometry.base import Geometry
 from iou_cli.geometry.sparse_overlaps import Groups, SparseOverlaps
@@ -25,13 +25,13 @@ class RunMasks(Geometry):
     """Binary masks, which may overlap and may be blank.
 
     Pixels are numbered down the columns, as in COCO's run-length code: the pixel at (x, y) is x * height + y.
-    Mask n is `sizes[n]` (height, width), and covers `starts[r]:ends[r]` for each r in `begins[n]:stops[n]`.
-    Its runs rise, and are not empty. So this mask has the size (2, 3), the starts [1, 5] and the ends [4, 6]:
+    Mask n is `sizes[n]` (height, width), and `runs` has its pixels. Its runs rise, and are not empty. So this mask has
+    the size (2, 3), the starts [1, 5] and the ends [4, 6]:
 
         . # .
         # # #
 
-    Masks that are picked from a list share its `starts` and `ends`, so those may also hold runs of other masks.
+    Masks that are picked from a list share its arrays of starts and ends, so those may also hold runs of other masks.
     """
 
     is_of_pixels = True
@@ -46,14 +46,13 @@ class RunMasks(Geometry):
         most_pixels = sizes.prod(axis=1).max(initial=0)
         pixel_type: Any = np.int32 if most_pixels < 2**31 else np.int64
         self.sizes = sizes
-        self.begins = firsts[:-1]
-        self.stops = firsts[1:]
-        self.starts = np.ascontiguousarray(starts, pixel_type)
-        self.ends = np.ascontiguousarray(ends, pixel_type)
+        starts = np.ascontiguousarray(starts, pixel_type)
+        ends = np.ascontiguousarray(ends, pixel_type)
+        self.runs = ScatteredRuns(firsts[:-1], firsts[1:], starts, ends)
 
         if summary is None:
             heights = sizes[:, 0]
-            summary = kernels.summarise_runs(firsts, self.starts, self.ends, heights)
+            summary = kernels.summarise_runs(firsts, starts, ends, heights)
         self.areas, self.bounds = summary
 
     @staticmethod
@@ -66,7 +65,7 @@ class RunMasks(Geometry):
             return parts[0]
 
         packed_parts = [part._packed_runs() for part in parts]
-        run_counts = np.concatenate([part._run_counts for part in parts])
+        run_counts = np.concatenate([np.diff(runs.firsts) for runs in packed_parts])
         areas = np.concatenate([part.areas for part in parts])
         bounds = np.concatenate([part.bounds for part in parts])
         return RunMasks(
@@ -80,48 +79,41 @@ class RunMasks(Geometry):
     def __getitem__(self, rows: Array) -> "RunMasks":
         picked = copy.copy(self)
         picked.sizes = self.sizes.take(rows, axis=0)
-        picked.begins = self.begins[rows]
-        picked.stops = self.stops[rows]
+        picked.runs = self._runs_at(rows)
         picked.areas = self.areas[rows]
         picked.bounds = self.bounds.take(rows, axis=0)
         return picked
 
     def overlaps(self, other: "RunMasks", metric: str, floor: float, groups: Groups) -> SparseOverlaps:
-        """As for any geometry. Where that is quicker, only the pairs that may reach `floor` have their runs read."""
-        candidates = self._few_candidates(other, metric, floor, groups)
-        if candidates is None:
+        """As for any geometry. Where that is quicker, only the masks that may reach `floor` have their runs read."""
+        run_count = self._run_counts.sum() + other._run_counts.sum()
+        pair_count = np.bincount(groups.columns, minlength=groups.total)[groups.rows].sum()
+        if floor <= 0 or pair_count > min(run_count, MAX_PAIRS):
             return super().overlaps(other, metric, floor, groups)
 
         _require_one_size(self, other, groups)
-        rows, columns = candidates
-        shared = kernels.shared_by_pairs(self._runs_at(rows), other._runs_at(columns))
-        values = area_overlap(shared, self.areas[rows], other.areas[columns], metric)
-        return SparseOverlaps(rows, columns, values)[values >= floor]
+        promising = self._promising_pairs(other, metric, floor, groups)
+        reads = self._run_counts[promising.rows].sum() + other._run_counts[promising.columns].sum()
+        if reads <= _MOST_READS_OF_A_RUN * run_count:
+            rows = promising.rows
+            columns = promising.columns
+            shared = SparseOverlaps(
+                rows, columns, kernels.shared_by_pairs(self._runs_at(rows), other._runs_at(columns))
+            )
+        else:
+            rows = distinct(promising.rows)
+            shared = self[rows].touching(other, groups._replace(rows=groups.rows[rows]))
+            shared = shared.renumbered(rows, np.arange(len(other)))
+        return self._reaching(other, shared, metric, floor)
 
-    def _few_candidates(
-        self, other: "RunMasks", metric: str, floor: float, groups: Groups
-    ) -> tuple[Array, Array] | None:
-        """The rows and columns of the pairs whose boxes and areas let them reach `floor`. None if they are too many."""
-        if floor <= 0:
-            return None
-        row_run_counts = self._run_counts
-        column_run_counts = other._run_counts
-        run_count = row_run_counts.sum() + column_run_counts.sum()
-        pair_count = np.bincount(groups.columns, minlength=groups.total)[groups.rows].sum()
-        if pair_count > min(run_count, MAX_PAIRS):
-            return None
-
+    def _promising_pairs(self, other: "RunMasks", metric: str, floor: float, groups: Groups) -> SparseOverlaps:
+        """The pairs whose boxes and areas let them reach `floor`."""
         meeting = self.with_meeting_bounds(other, groups)
         row_areas = self.areas[meeting.rows]
         column_areas = other.areas[meeting.columns]
         in_both_boxes = box_intersections(self.bounds.take(meeting.rows, 0), other.bounds.take(meeting.columns, 0))
         most_shared = np.minimum(in_both_boxes, np.minimum(row_areas, column_areas))
-        promising = meeting[area_overlap(most_shared, row_areas, column_areas, metric) >= floor]
-
-        reads = row_run_counts[promising.rows].sum() + column_run_counts[promising.columns].sum()
-        if reads > _MOST_READS_OF_A_RUN * run_count:
-            return None
-        return promising.rows, promising.columns
+        return meeting[area_overlap(most_shared, row_areas, column_areas, metric) >= floor]
 
     def touching(self, other: "RunMasks", groups: Groups) -> SparseOverlaps:
         """The pairs that share any pixels. The work follows the runs that overlap, however the masks' boxes lie."""
@@ -142,8 +134,7 @@ class RunMasks(Geometry):
 
     def edges(self, row: int) -> Array:
         """The pixels at which one mask turns on and off: start, end, start, end and so on."""
-        runs = self.runs_of(row)
-        return np.stack([self.starts[runs], self.ends[runs]], axis=1).ravel()
+        return np.stack(self.runs_of(row), axis=1).ravel()
 
     def covers(self, row: int, xs: Array, ys: Array) -> Array:
         height, width = self.sizes[row]
@@ -159,8 +150,8 @@ class RunMasks(Geometry):
         by_column = np.zeros(height * width, np.min_scalar_type(len(self)))
         largest_first = np.argsort(-self.areas, kind="stable")
         for row in largest_first.tolist():
-            runs = self.runs_of(row)
-            by_column[expand_ranges(self.starts[runs], self.ends[runs])[1]] = row + 1
+            _, pixels = expand_ranges(*self.runs_of(row))
+            by_column[pixels] = row + 1
         return by_column.reshape(width, height).T
 
     def extent(self) -> Array:
@@ -179,8 +170,7 @@ class RunMasks(Geometry):
         outlines = np.empty(len(rows), object)
         for position, row in enumerate(rows.tolist()):
             height = int(self.sizes[row, 0])
-            starts = self.starts[self.runs_of(row)].astype(np.int64)
-            ends = self.ends[self.runs_of(row)].astype(np.int64)
+            starts, ends = np.array(self.runs_of(row), np.int64)
             run, x = expand_ranges(starts // height, (ends - 1) // height + 1)  # a run may go on in the next column
             top = np.maximum(starts[run] - x * height, 0)
             bottom = np.minimum(ends[run] - x * height, height)
@@ -188,7 +178,7 @@ class RunMasks(Geometry):
         return shapely.simplify(outlines, 0)
 
     def checksums(self) -> list[Array]:
-        return [kernels.checksum_runs(self.begins, self.stops, self.starts, self.ends, self._checked_pixels())]
+        return [kernels.checksum_runs(*self.runs, self._checked_pixels())]
 
     def as_coco(self) -> list[JsonObject]:
         """Each mask as COCO's compressed run-length code."""
@@ -197,9 +187,11 @@ class RunMasks(Geometry):
             {"size": size, "counts": string.decode()} for size, string in zip(self.sizes.tolist(), strings, strict=True)
         ]
 
-    def runs_of(self, row: int) -> slice:
-        """Where one mask's runs are in `starts` and `ends`."""
-        return slice(self.begins[row], self.stops[row])
+    def runs_of(self, row: int) -> tuple[Array, Array]:
+        """The starts and the ends of one mask's runs."""
+        runs = self._runs_at(np.array([row]))
+        own = slice(runs.begins[0], runs.stops[0])
+        return runs.starts[own], runs.ends[own]
 
     def _checked_pixels(self) -> Array:
         """(N,): the size of each mask's image, which must be small enough for COCO's RLE."""
@@ -211,13 +203,14 @@ class RunMasks(Geometry):
 
     @property
     def _run_counts(self) -> Array:
-        return self.stops - self.begins
+        return self.runs.stops - self.runs.begins
 
     def _runs_at(self, rows: Array) -> ScatteredRuns:
-        return ScatteredRuns(self.begins[rows], self.stops[rows], self.starts, self.ends)
+        begins, stops, starts, ends = self.runs
+        return ScatteredRuns(begins[rows], stops[rows], starts, ends)
 
     def _packed_runs(self) -> Runs:
-        return pack_runs(ScatteredRuns(self.begins, self.stops, self.starts, self.ends))
+        return pack_runs(self.runs)
 
 
 def _require_one_size(a: RunMasks, b: RunMasks, groups: Groups) -> None:

@@ -18,6 +18,7 @@ from iou_cli.errors import InputError, concerning, counted
 from iou_cli.files.json import parse_json
 from iou_cli.findings import Finding, OptionChange
 from iou_cli.geometry.boxes import Boxes
+from iou_cli.geometry.coded_masks import CodedMasks
 from iou_cli.geometry.rle import (
     FlatRuns,
     MapBlocks,
@@ -30,11 +31,11 @@ from iou_cli.geometry.rle import (
 from iou_cli.geometry.run_masks import RunMasks, checked_size
 from iou_cli.kernels.formulas import box_areas
 from iou_cli.kernels.json_slices import JsonSlices
+from iou_cli.limits import MAX_RLE_PIXELS
 from iou_cli.objects.images import LEFT_OUT, Size
 from iou_cli.objects.shapes import Outlines
 from iou_cli.objects.source import Source
 
-_SIDE_LIMIT = 2**31  # an image with a side this long is left to the slow path, which refuses it
 _SAMPLED_OUTLINES = 200  # enough to tell in which order a file numbers its pixels
 _STRIPES_RATIO = 1.5  # boxes this much larger in one order than in the other show that the order is wrong
 
@@ -44,11 +45,12 @@ class _DecodedOutlines(NamedTuple):
     degenerate_rows: list[int]
 
 
-def with_masks(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = map) -> Source:
-    """The source with its outlines decoded as masks. Where the file has no boxes in pixels, the masks' stand in.
+def with_masks(
+    source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = map, are_compared_once: bool = False
+) -> Source:
+    """The source with its outlines as masks. Where the file has no boxes in pixels, the masks' stand in.
 
-    All are decoded, even those that meet no other: each is checked, a prediction's area puts it in a range of sizes,
-    and a truth's pixels go into its image's fingerprint. `map_blocks` may share the work among threads.
+    `map_blocks` may share the work among threads. With `are_compared_once`, the masks are `CodedMasks` if they can be.
     """
     shapes = source.objects.shapes
     reading = source.reading
@@ -62,7 +64,7 @@ def with_masks(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = ma
             "coordinates are pixels, give --coordinates pixels."
         )
 
-    masks, degenerate_rows = _decode(source, sizes, map_blocks)
+    masks, degenerate_rows = _decode(source, sizes, map_blocks, are_compared_once)
     are_all_degenerate = len(masks) > 1 and len(degenerate_rows) == len(masks)
     if are_all_degenerate and not masks.areas.any():
         raise InputError(f"{reading.path}: every `segmentation` is empty. Export it with masks, or score its boxes.")
@@ -104,10 +106,17 @@ def is_drawn_as_areas(source: Source) -> bool:
 # Decoding
 
 
-def _decode(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks) -> _DecodedOutlines:
-    """All the masks: the usual outlines in bulk, and the rest one by one."""
+def _decode(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks, are_compared_once: bool) -> _DecodedOutlines:
+    """All the masks: the usual outlines in bulk, straight from raw JSON in pixels, and the rest one by one."""
     shapes = outlines_of(source)
-    parts = _decode_in_bulk(source, shapes, sizes, map_blocks)
+    texts = None if source.reading.normalised else _as_json_slices(shapes.outlines)
+    parts: list[tuple[Array, RunMasks]] = []  # each is some rows and their masks
+    if texts is not None:
+        size_of_row = _sizes_for_bulk(source, sizes)
+        coded = _as_coded_masks(source, texts, sizes, size_of_row, map_blocks) if are_compared_once else None
+        if coded is not None:
+            return _DecodedOutlines(coded, degenerate_rows=[])
+        parts = decode_plain(texts, size_of_row, map_blocks)
 
     is_remaining = np.ones(len(shapes), bool)
     for rows, _ in parts:
@@ -121,23 +130,23 @@ def _decode(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks) -> _De
     return _DecodedOutlines(masks[np.argsort(row_of_mask, kind="stable")], remaining.degenerate_rows)
 
 
-def _decode_in_bulk(
-    source: Source, shapes: Outlines, sizes: Sequence[Size], map_blocks: MapBlocks
-) -> list[tuple[Array, RunMasks]]:
-    """The masks that a kernel can decode straight from raw JSON in pixels. Each part is some rows and their masks."""
-    if source.reading.normalised:
-        return []
-    texts = _as_json_slices(shapes.outlines)
-    if texts is None:
-        return []
+def _as_coded_masks(
+    source: Source, texts: JsonSlices, sizes: Sequence[Size], size_of_row: Array, map_blocks: MapBlocks
+) -> CodedMasks | None:
+    """None unless every outline on an image that is scored is a sound, compressed RLE."""
+    is_measured, masks = CodedMasks.measure(texts, size_of_row, map_blocks)
+    is_left_out = np.array([size is LEFT_OUT for size in sizes])[source.objects.image]
+    return masks if (is_measured | is_left_out).all() else None
 
+
+def _sizes_for_bulk(source: Source, sizes: Sequence[Size]) -> Array:
+    """(N, 2): the height and width of each row's image, or zeros where no kernel is to decode its outline."""
     # Many images have the same size, so each size is looked at once.
     scored_sizes = [None if size is LEFT_OUT else size for size in sizes]
     code_of_size = {size: code for code, size in enumerate(dict.fromkeys(scored_sizes))}
     bulk_sizes = np.array([_size_for_bulk(size) for size in code_of_size], np.int64)
     code_of_image = np.array([code_of_size[size] for size in scored_sizes], np.int64)
-    size_of_row = bulk_sizes.take(code_of_image[source.objects.image], axis=0)
-    return decode_plain(texts, size_of_row, map_blocks)
+    return bulk_sizes.take(code_of_image[source.objects.image], axis=0)
 
 
 def _as_json_slices(outlines: Sequence[Any]) -> JsonSlices | None:
@@ -152,7 +161,7 @@ def _as_json_slices(outlines: Sequence[Any]) -> JsonSlices | None:
 
 def _size_for_bulk(size: Size) -> tuple[int, int] | None:
     """An image's (height, width), or zeros if its masks are to be decoded one by one."""
-    is_usable = size and max(size) < _SIDE_LIMIT
+    is_usable = size and max(*size, math.prod(size)) <= MAX_RLE_PIXELS
     return _height_and_width(size) if is_usable else (0, 0)
 
 

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 import pytest
+from coco_masks import SIZE, counts_of, random_pixels, slices_of, string_of
 from pycocotools import mask
 
 from iou_cli import kernels
@@ -13,41 +14,14 @@ from iou_cli.execute.executor import Executor
 from iou_cli.geometry import rle
 from iou_cli.geometry.run_masks import RunMasks
 from iou_cli.geometry.sparse_overlaps import Groups
-from iou_cli.kernels.json_slices import JsonSlices
 from iou_cli.kernels.masks import ScatteredRuns
 
 pytestmark = pytest.mark.usefixtures("both_kernels")
 
-SIZE = (50, 37)
-
-
-def random_pixels(rng, count):
-    """(count, height, width) bool: speckled rectangles, and among them a blank mask and a full one."""
-    pixels = np.zeros((count, *SIZE), bool)
-    for each in pixels[2:]:
-        top, left = rng.integers(-5, SIZE).clip(0)
-        height, width = rng.integers(1, SIZE)
-        patch = each[top : top + height, left : left + width]
-        patch[:] = rng.random(patch.shape) < rng.choice([0.5, 0.97, 1])
-    pixels[1] = True
-    return rng.permutation(pixels)
-
-
-def string_of(pixels):
-    return mask.encode(np.asfortranarray(pixels, np.uint8))["counts"].decode()
-
-
-def counts_of(pixels):
-    edges = np.flatnonzero(np.diff(pixels.T.ravel(), prepend=False))
-    return np.diff(edges, prepend=0, append=pixels.size).tolist()
-
 
 def decoded(texts, size=SIZE, map_blocks=map):
-    """The positions of the texts that were decoded, and their masks. The texts lie apart, among other JSON."""
-    ends = np.cumsum([len(text) + 2 for text in texts])
-    starts = ends - [len(text) for text in texts]
-    buffer = "".join("]}" + text for text in texts).encode()
-    parts = rle.decode_plain(JsonSlices(buffer, starts, ends), np.array([size] * len(texts)), map_blocks)
+    """The positions of the texts that were decoded, and their masks."""
+    parts = rle.decode_plain(slices_of(texts), np.array([size] * len(texts)), map_blocks)
     return np.concatenate([rows for rows, _ in parts]).tolist(), RunMasks.join([masks for _, masks in parts])
 
 

@@ -89,8 +89,8 @@ class Painting:
         """(height, width): the pixels of each mask set to its value. Runs go down the columns."""
         by_column = np.zeros(width * height, np.min_scalar_type(self.void))
         for index, value in enumerate(values):
-            runs = masks.runs_of(index)
-            for start, end in zip(masks.starts[runs].tolist(), masks.ends[runs].tolist(), strict=True):
+            starts, ends = masks.runs_of(index)
+            for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
                 by_column[start:end] = value
         return np.ascontiguousarray(by_column.reshape(width, height).T)
 

@@ -185,7 +185,11 @@ def pair_sources(
     # Placeholders and lines are told by their shapes as they are stored, so this comes before decoding.
     has_shape = [_has_a_shape(source, shape_type) for source in (truth, pred)]
     shape_rules = ShapeRules(
-        shape_type, inclusive=wanted.counts_last_pixel, sigmas=wanted.sigmas, has_type_option=options.declares("type")
+        shape_type,
+        inclusive=wanted.counts_last_pixel,
+        sigmas=wanted.sigmas,
+        has_type_option=options.declares("type"),
+        compares_once=wanted.compares_once,
     )
     if wanted.hulls_count_last_pixel and pred.reading.holds_hulls:
         shape_rules = shape_rules._replace(inclusive=True)

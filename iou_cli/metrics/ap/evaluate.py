@@ -39,5 +39,10 @@ def evaluate_ap(options: ApOptions) -> "ApResult":
 def shape_requirements(options: ApOptions) -> ShapeRequirements:
     """The kind of shapes that the inputs must be turned into."""
     return ShapeRequirements(
-        options.type, options.inclusive, options.counts_last_pixel, options.hulls_count_last_pixel, options.sigmas
+        options.type,
+        options.inclusive,
+        options.counts_last_pixel,
+        options.hulls_count_last_pixel,
+        options.sigmas,
+        compares_once=True,
     )
