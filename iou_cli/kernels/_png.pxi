@@ -55,7 +55,7 @@ cdef class RowMemory:
     def __cinit__(self, Py_ssize_t size):
         self.marked = MarkedRow(
             stored=<uint8_t*>calloc(size + ROW_PADDING, 1),
-            chunks=<MarkedChunk*>malloc((size // (CHUNK - 1) + 2) * sizeof(MarkedChunk)),  # they may overlap by a byte
+            chunks=<MarkedChunk*>malloc((size // (CHUNK - 1) + 3) * sizeof(MarkedChunk)),  # they may overlap by a byte
             marks=<uint32_t*>malloc((size + 1) * sizeof(uint32_t)),
             size=size,
         )
@@ -201,19 +201,25 @@ cdef inline Py_ssize_t mark_content(
     cdef uint8_t[CHUNK] zeros
     memset(zeros, 0, CHUNK)
 
-    # Most chunks are blank, so a quick pass comes first, which notes the others without a branch.
+    # Chunks are read more quickly from addresses that are multiples of their size, so a short one comes first.
+    cdef Py_ssize_t size = row.size
+    cdef Py_ssize_t start = 0
+    cdef MarkedChunk* chunks_end = row.chunks
+    cdef uint64_t marks
+    if unit == 1 and size >= CHUNK:
+        start = (CHUNK - <size_t>stored % CHUNK) % CHUNK
+        marks = chunk_differences(stored, zeros) & ((<uint64_t>1 << start) - 1)
+        chunks_end = append_if_marked(chunks_end, marks, 0)
+
+    # Most chunks are blank, so a quick pass notes the others without a branch.
     cdef uint32_t* starts = row.marks  # borrowed until the marks are listed
     cdef Py_ssize_t start_count = 0
-    cdef Py_ssize_t start = 0
-    cdef Py_ssize_t size = row.size
     while start <= size - CHUNK:
         starts[start_count] = start
         start_count += chunk_has_content(stored + start)
         start += CHUNK - CHUNK % unit
 
-    cdef MarkedChunk* chunks_end = row.chunks
     cdef Py_ssize_t n
-    cdef uint64_t marks
     for n in range(start_count):
         marks = chunk_differences(stored + starts[n], zeros)
         chunks_end = append_if_marked(chunks_end, marks_of_units(marks, unit), starts[n])

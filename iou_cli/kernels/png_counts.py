@@ -13,8 +13,12 @@ def count_png_pairs(
 ) -> tuple[int, tuple[Array, Array, Array]] | None:
     """The CRC-32 that goes on from `crc_so_far` over the truth's samples, and the pairs as `count_pairs` gives them.
 
-    It gives None for an unknown filter. Both PNGs have one size and one channel of 8 bits, and are not interlaced.
+    Both PNGs have one size and one channel of 8 bits, and are not interlaced. Their Adler checksums need not have been
+    verified. It gives None if one is wrong, or for an unknown filter.
     """
+    for png in (truth, pred):
+        if zlib.adler32(png.filtered) != int.from_bytes(png.compressed[-4:], "big"):
+            return None
     try:
         true_samples = png_samples(truth)
         predicted_samples = png_samples(pred)

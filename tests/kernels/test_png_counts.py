@@ -99,3 +99,31 @@ def test_an_unknown_filter_names_its_file(iou, side):
     Path(side, "01.png").write_bytes(png_writer.assemble(200, 150, 8, 0, b"\5" + rows[1:]))
     with pytest.raises(iou_cli.InputError, match=rf"{side}.01\.png: a row of the PNG has an unknown filter"):
         iou_cli.miou_from_files("truth", "pred")
+
+
+def with_stream(path, change):
+    """Write a PNG again with its zlib stream changed, in chunks whose own checksums are right."""
+    png = parse_png(path.read_bytes(), 2**20)
+    header = path.read_bytes()[:33]
+    path.write_bytes(header + png_writer.chunk(b"IDAT", change(png.compressed)) + png_writer.chunk(b"IEND", b""))
+
+
+@pytest.mark.parametrize("side", ["truth", "pred"])
+@pytest.mark.parametrize("at", [0, 1, -4, -1], ids=["method", "flags", "sum of sums", "sum of bytes"])
+def test_a_damaged_zlib_wrapper_names_its_file(iou, side, at):
+    def flipped(stream):
+        damaged = bytearray(stream)
+        damaged[at] ^= 1
+        return bytes(damaged)
+
+    write_pairs()
+    with_stream(Path(side, "01.png"), flipped)
+    with pytest.raises(iou_cli.InputError, match=rf"{side}.01\.png: the PNG is damaged"):
+        iou_cli.miou_from_files("truth", "pred")
+
+
+def test_bytes_after_the_zlib_stream_change_nothing(iou):
+    write_pairs()
+    clean = iou.json("miou", "truth", "pred")
+    with_stream(Path("truth", "01.png"), lambda stream: stream + b"\0\0\0")
+    assert iou.json("miou", "truth", "pred") == clean

@@ -18,7 +18,7 @@ _MIN_HEIGHT = 32  # the kernel's tables are as large as so many rows
 
 
 def read_grey_pngs(truth_path: str, pred_path: str, max_pixels: int) -> tuple[Png, Png] | None:
-    """Two grey PNGs of one size, checked and unpacked. None for any other pair, which `read_mask` must read."""
+    """Two grey PNGs of one size, unpacked for the kernel. None for any other pair, which `read_mask` must read."""
     true_data = _read_if_grey_png(truth_path)
     if not true_data:
         return None
@@ -27,9 +27,9 @@ def read_grey_pngs(truth_path: str, pred_path: str, max_pixels: int) -> tuple[Pn
         return None
 
     with concerning(truth_path):
-        truth = parse_png(true_data, max_pixels)
+        truth = parse_png(true_data, max_pixels, leaves_adler=True)
     with concerning(pred_path):
-        pred = parse_png(predicted_data, max_pixels)
+        pred = parse_png(predicted_data, max_pixels, leaves_adler=True)
     if truth.transparency or pred.transparency:  # the shape may lie in that alone
         return None
     return truth, pred

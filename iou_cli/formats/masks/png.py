@@ -1,4 +1,4 @@
-"""The PNG container. Every checksum and length is verified here, whichever decoder then reads the pixels.
+"""The PNG container. Checksums and lengths are verified here, whichever decoder then reads the pixels.
 
 After its signature, a PNG is a series of chunks: length (4 bytes), type (4), content, and checksum (4). IHDR is the
 header, PLTE the palette, tRNS the transparency and IEND the end. The IDAT chunks together are one zlib stream.
@@ -48,6 +48,7 @@ _ADAM7_PASSES = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 
 
 _PALETTE_ENTRIES = 256  # at most, of three bytes each
 _BEST_DEFLATE_RATIO = 1032  # no zlib stream unpacks to more than this many times its size
+_USUAL_ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")  # one for each level of effort
 _LONG_CHUNK_BYTES = 5000  # past this, libdeflate's faster checksum is worth handing the GIL over, which it always does
 
 
@@ -75,8 +76,11 @@ class _Chunks(NamedTuple):
     compressed: bytes  # all the IDAT chunks, joined
 
 
-def parse_png(data: bytes, max_pixels: int) -> Png:
-    """Check the bytes of a file that starts with `PNG_SIGNATURE`, and unpack its rows."""
+def parse_png(data: bytes, max_pixels: int, leaves_adler: bool = False) -> Png:
+    """Check the bytes of a file that starts with `PNG_SIGNATURE`, and unpack its rows.
+
+    `leaves_adler` is for a caller that verifies the checksum at the end of the zlib stream more quickly itself.
+    """
     chunks = _read_chunks(data)
 
     width, height, depth, colour_type, compression, filtering, interlacing = _HEADER.unpack(chunks.header)
@@ -96,7 +100,7 @@ def parse_png(data: bytes, max_pixels: int) -> Png:
         unpacked_size = _interlaced_size(width, height, channels * depth)
     else:
         unpacked_size = _filtered_size(width, height, channels * depth)
-    filtered = _unpack(chunks.compressed, unpacked_size)
+    filtered = _unpack(chunks.compressed, unpacked_size, leaves_adler)
     return Png(width, height, depth, channels, interlaced, palette, chunks.transparency, chunks.compressed, filtered)
 
 
@@ -167,7 +171,7 @@ def _interlaced_size(width: int, height: int, bits_per_pixel: int) -> int:
     return size
 
 
-def _unpack(compressed: bytes, size: int) -> bytearray:
+def _unpack(compressed: bytes, size: int, leaves_adler: bool) -> bytearray:
     """The content of a zlib stream, which must be exactly `size` bytes."""
     if size > _BEST_DEFLATE_RATIO * len(compressed):  # known before any memory is taken
         raise _damaged("it holds fewer rows than its header says")
@@ -175,7 +179,10 @@ def _unpack(compressed: bytes, size: int) -> bytearray:
         raise InputError("a PNG of 4 GiB or more, unpacked, is not supported. Save it as .npy, or in tiles.")
 
     try:
-        filtered = deflate.zlib_decompress(compressed, size)
+        if leaves_adler and compressed.startswith(_USUAL_ZLIB_HEADERS):
+            filtered = deflate.deflate_decompress(compressed[2:-4], size)
+        else:
+            filtered = deflate.zlib_decompress(compressed, size)
     except deflate.DeflateError:
         raise _damaged("its pixel data does not unpack to the size in its header") from None
     if len(filtered) != size:
