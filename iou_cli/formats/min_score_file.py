@@ -23,7 +23,7 @@ from iou_cli.findings import Finding
 from iou_cli.formats.tables.cells import as_name, is_number, parse_number
 from iou_cli.objects.table import Label
 from iou_cli.options.declare import PathLike
-from iou_cli.options.operations import least_score
+from iou_cli.options.least_score import least_score
 
 EVERY_CLASS = "(all)"
 COLUMNS = ("label", "predicted_as", "score", "precision", "recall")

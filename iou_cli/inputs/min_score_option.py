@@ -8,7 +8,7 @@ from iou_cli.findings import Finding
 from iou_cli.formats.min_score_file import COLUMNS, EVERY_CLASS, MinScores
 from iou_cli.objects.table import Label
 from iou_cli.options.declare import PathLike
-from iou_cli.options.operations import least_score
+from iou_cli.options.least_score import least_score
 
 # The first two are passed on for the metric that writes such a file, as a metric may not import `formats`.
 __all__ = ["COLUMNS", "EVERY_CLASS", "ClassMinScores"]

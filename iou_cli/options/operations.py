@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Real
 from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError, require_fraction
 from iou_cli.limits import MAX_MATRIX_CELLS
 from iou_cli.options.declare import Options, PathLike, argument, option
+from iou_cli.options.least_score import least_score
 from iou_cli.options.reading import AnyInputOptions, BareLayout, BoxOptions, FrameOptions
 from iou_cli.options.running import RunOptions
 from iou_cli.options.traits import Trait
@@ -25,19 +25,6 @@ METRIC_TITLES = {
 SOFT_MIN_SCORE = 0.001  # soft NMS only lowers scores, so without a floor it would keep every box
 _LOWEST_OVERLAP = -2  # GIoU, DIoU and CIoU are negative for boxes that lie apart
 _INCLUSIVE = "The second corner is the last pixel, as in Pascal VOC (+1)."
-
-
-def least_score(given: float | PathLike | None) -> float | None:
-    """--min-score as a number. None where it is absent, or names a file with a score for each class."""
-    if not isinstance(given, str | Real):
-        return None
-    try:
-        value = float(given)
-    except ValueError:
-        return None
-    if not math.isfinite(value):
-        raise InputError("--min-score must be a finite number.")
-    return value
 
 
 class BoxesOptions(AnyInputOptions):

@@ -6,7 +6,6 @@ from pathlib import Path
 from iou_cli.errors import concerning
 from iou_cli.formats.registry import IMAGE_EXTENSIONS, MASK_EXTENSIONS, shape_file_extensions
 from iou_cli.formats.unsupported_masks import is_a_zarr_store
-from iou_cli.inputs.open.folder_contents import DESCRIPTIONS, holds_label_files, labels_describe_photographs
 from iou_cli.options.declare import PathLike
 
 
@@ -30,6 +29,8 @@ def holds_masks(given: PathLike, input_format: str | None, prefers_masks: bool) 
 
 
 def _is_a_folder_of_masks(folder: Path, prefers_masks: bool) -> bool:
+    from iou_cli.inputs.open.folder_contents import DESCRIPTIONS, holds_label_files, labels_describe_photographs
+
     with concerning(folder):
         names = os.listdir(folder)
     if all(name.endswith(MASK_EXTENSIONS) for name in names):  # the usual case, which spares listing it in full

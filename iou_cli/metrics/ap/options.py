@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from iou_cli.errors import InputError, require_fraction
 from iou_cli.options.declare import PathLike, argument, option
-from iou_cli.options.operations import least_score
+from iou_cli.options.least_score import least_score
 from iou_cli.options.scoring import ShapePairOptions
 from iou_cli.options.traits import Trait
 
