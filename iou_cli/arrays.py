@@ -230,7 +230,7 @@ def encode(values: Array) -> tuple[Array, Array]:
 
 def _encode_by_table(values: Array, lowest: int) -> tuple[Array, Array]:
     """`encode` for values in a narrow range, which need no sort."""
-    offsets = values.astype(np.int64) - lowest
+    offsets = values.astype(np.int64, copy=False) - lowest
     is_present = np.bincount(offsets) > 0
     code_of_offset = np.cumsum(is_present) - 1
     return np.flatnonzero(is_present) + lowest, code_of_offset[offsets]

@@ -94,6 +94,10 @@ class CountTable:
 
     def __getitem__(self, rows: Array | slice) -> "CountTable":
         """The table of some rows, given as positions, booleans or a slice. The images keep their numbers."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)  # searched once, not four times
         return CountTable(self.images, self.image[rows], self.truth[rows], self.pred[rows], self.pixels[rows])
 
     def of_image(self, image: int) -> "CountTable":
