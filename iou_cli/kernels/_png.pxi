@@ -23,8 +23,6 @@ from iou_cli.kernels._differences cimport (
 import numpy as np
 
 from iou_cli.errors import InputError
-from iou_cli.kernels.png import UNKNOWN_FILTER
-from iou_cli.kernels.png import png_samples as pillow_samples
 
 cdef enum:  # the filters, and what each predicts
     FILTER_NONE = 0  # zero
@@ -79,6 +77,8 @@ def png_samples(png):
     Assumes a depth of 1, 2, 4, 8 or 16 bits, and one channel at any depth but 8. The data's length is checked.
     """
     if png.interlaced:
+        from iou_cli.kernels.png import png_samples as pillow_samples
+
         return pillow_samples(png)
 
     cdef Py_ssize_t height = png.height
@@ -126,6 +126,8 @@ cdef unfilter_image(uint8_t* image, Py_ssize_t height, Py_ssize_t row_size, Py_s
             is_sound = unfilter_rows(image, memory.above, &memory.marked, height, pixel_size)
 
     if not is_sound:
+        from iou_cli.kernels.png import UNKNOWN_FILTER
+
         raise InputError(UNKNOWN_FILTER)
 
 
