@@ -14,7 +14,7 @@ from iou_cli.geometry import run_masks
 from iou_cli.geometry.coded_masks import CodedMasks
 from iou_cli.geometry.sparse_overlaps import Groups
 
-pytestmark = pytest.mark.usefixtures("both_kernels")
+pytestmark = pytest.mark.usefixtures("both_kernels", "iou")  # the second gives each test a folder to work in
 
 
 def measured(segmentations, size=SIZE):
