@@ -1,5 +1,6 @@
 # RGB PNGs straight to runs of one colour, without ever holding all their pixels. The twin is `colour_runs.py`.
-# It uses the filters of `_png.pxi`, which explains them, and the ids and the table of pairs of `_colours.pxi`.
+# It uses the filters of `_png.pxi`, which explains them, the ids and the table of pairs of `_colours.pxi`, and
+# the checksum of `_adler.pxi`.
 #
 # To NumPy, runs are an (N, 2) int32 array, each row of which is a `ColourRun`. No run passes the end of its row.
 
@@ -28,7 +29,7 @@ ctypedef struct ColourRun:
 
 
 def png_runs(png, Py_ssize_t most_runs):
-    """Gives the runs of a PNG, or None if there are more than `most_runs` or a row has an unknown filter.
+    """Gives the runs of a PNG, or None for more than `most_runs`, an unknown filter or a wrong Adler checksum.
 
     `png` is a `PngPixels` (see `png.py`). Assumes that it is 8-bit RGB and not interlaced; its length is checked.
     It is fast because a row is nearly the row above, and the filters Up and Paeth say where it is not. So it keeps
@@ -52,39 +53,49 @@ def png_runs(png, Py_ssize_t most_runs):
     cdef uint32_t[::1] colours = np.zeros(width + 2, np.uint32)  # with a spare pixel at each end
     cdef uint64_t[::1] run_starts = np.zeros(width // 64 + 1, np.uint64)
     cdef ColourRow row = ColourRow(colours=&colours[1], run_starts=&run_starts[0], width=width, is_read_below=False)
+    cdef Adler adler = no_bytes_yet()
     cdef Py_ssize_t y = 0
     with nogil:
         while y < height and run_count <= most_runs:
             row.is_read_below = y + 1 < height and filtered[(y + 1) * row_pitch] >= FILTER_UP
-            if not mend_colour_row(row, &filtered[y * row_pitch], &memory.marked):
+            if not mend_colour_row(row, &filtered[y * row_pitch], &memory.marked, &adler):
                 break
             run_count += write_row_runs(first_run + run_count, row, &memory.marked, y * width)
             y += 1
 
-    if y < height or run_count > most_runs:
+    if y < height or run_count > most_runs or not ends_with_adler(png, adler):
         return None
     return runs[:run_count]
 
 
-cdef inline bint mend_colour_row(ColourRow row, const uint8_t* filtered, MarkedRow* marked) noexcept nogil:
+cdef inline bint mend_colour_row(
+    ColourRow row, const uint8_t* filtered, MarkedRow* marked, Adler* adler
+) noexcept nogil:
     """Makes `row` the one at `filtered`, which starts with the byte of its filter. False if that is unknown."""
     cdef uint8_t row_filter = filtered[0]
     cdef const uint8_t* stored = filtered + 1
     if row_filter > FILTER_PAETH:
         return False
 
+    # Two of the filters need no marks, and may have one at every pixel. Theirs are listed for the checksum, if few.
+    cdef bint needs_marks = row_filter != FILTER_NONE and row_filter != FILTER_AVERAGE
+    cdef Py_ssize_t most_marks = marked.size if needs_marks else marked.size // BYTES_FOR_A_MARK
+    cdef const uint32_t* marks = NULL
+    if (needs_marks or adler.is_whole) and mark_content(marked, stored, RGB_BYTES, most_marks) >= 0:
+        marks = marked.marks
+    add_byte_to_adler(adler, row_filter)
+    add_to_adler(adler, stored, marked.size, marks, RGB_BYTES)
+
     if row_filter == FILTER_NONE:
         refill_unfiltered(row, stored, marked)
+    elif row_filter == FILTER_SUB:
+        refill_sub(row, stored, marks)
+    elif row_filter == FILTER_UP:
+        mend_colours_up(row, stored, marks)
     elif row_filter == FILTER_AVERAGE:
         mend_colours_average(row, stored)
     else:
-        mark_content(marked, stored, RGB_BYTES, marked.size)
-        if row_filter == FILTER_SUB:
-            refill_sub(row, stored, marked.marks)
-        elif row_filter == FILTER_UP:
-            mend_colours_up(row, stored, marked.marks)
-        else:
-            mend_colours_paeth(row, stored, marked.marks)
+        mend_colours_paeth(row, stored, marks)
     return True
 
 

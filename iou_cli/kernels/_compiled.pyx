@@ -11,6 +11,7 @@ The included files share one namespace, so their top-level names must differ. Th
 A `def` without a leading underscore is a kernel. `__init__.py` lists each with its twin, which gives the same results.
 """
 
+include "_adler.pxi"
 include "_bands.pxi"
 include "_box_formulas.pxi"
 include "_colours.pxi"

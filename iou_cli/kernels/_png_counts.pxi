@@ -1,13 +1,13 @@
 # Counts the (truth, pred) pairs of two PNGs with a byte for each pixel, and never writes their pixels out. The twin is
 # `png_counts.py`. It uses the filters and marks of `_png.pxi`, which explains them, the table of `_counts.pxi`, and
-# `_running_checksum.pxi`.
+# the checksums of `_adler.pxi` and `_running_checksum.pxi`.
 #
 # It is fast because a row of a label image is nearly the row above, and the filters Up and Paeth say where it is not.
 # So each side keeps one row, and only mends it. The table always counts as if the two rows went on unchanged to the
 # bottom of the image. A pixel that changes thus moves the rest of its column from one pair to another.
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
@@ -16,7 +16,6 @@ from iou_cli.kernels._differences cimport CHUNK, MarkedChunk, append_if_marked, 
 cdef enum:
     # Marks are listed for a "stretch" of whole rows at once, since the end of a short loop is always mispredicted.
     STRETCH_BYTES = 1 << 15
-    ADLER_MODULUS = 65521
 
 ctypedef struct Mending:  # one side's row of pixels, and all that it takes to count a change to it
     uint8_t* labels
@@ -25,13 +24,8 @@ ctypedef struct Mending:  # one side's row of pixels, and all that it takes to c
     PairTable table
     RunningChecksum* checksum  # of the truth. NULL on the side of the prediction.
 
-ctypedef struct Adler:  # zlib's checksum of the filtered bytes so far (RFC 1950), as two sums modulo ADLER_MODULUS
-    uint64_t of_bytes  # 1 and all the bytes
-    uint64_t of_sums  # what that sum was after each byte
-
 ctypedef struct Stretch:  # some filtered rows of one side, each after the byte of its filter
     const uint8_t* rows
-    Py_ssize_t size  # in bytes
     const uint32_t* next_mark  # the first that is not yet used, as a position in `rows`. NULL in a stretch of noise.
 
 
@@ -46,7 +40,7 @@ def count_png_pairs(truth, pred, uint32_t crc_so_far):
     cdef const uint8_t[::1] pred_image = pred.filtered
     cdef Py_ssize_t height = truth.height
     cdef Py_ssize_t width = truth.width
-    if height < 1 or not 0 < width < (<int64_t>1 << 27) or truth_image.shape[0] != height * (width + 1):
+    if height < 1 or not 0 < width < (<int64_t>1 << 31) or truth_image.shape[0] != height * (width + 1):
         raise ValueError("the filtered data does not fit the header")
     if pred.width != width or pred_image.shape[0] != truth_image.shape[0]:
         raise ValueError("the images differ in size")
@@ -59,15 +53,9 @@ def count_png_pairs(truth, pred, uint32_t crc_so_far):
         is_sound = counter.count(&truth_image[0], &pred_image[0], height)
     if not is_sound:
         return None
-    if not has_adler(truth, counter.true_adler) or not has_adler(pred, counter.predicted_adler):
+    if not ends_with_adler(truth, counter.true_adler) or not ends_with_adler(pred, counter.predicted_adler):
         return None
     return finished_crc(&counter.checksum), listed_byte_pairs(counter.table, count_used_cells(counter.table))
-
-
-cdef bint has_adler(png, Adler adler):
-    """Whether this is the checksum with which a PNG's zlib stream ends."""
-    both_sums = adler.of_sums << 16 | adler.of_bytes
-    return png.compressed.endswith(int(both_sums).to_bytes(4, "big"))
 
 
 @cython.final
@@ -91,8 +79,8 @@ cdef class PngCounter:
         self.true_stretch = RowMemory(self.stretch_rows * (width + 1))
         self.predicted_stretch = RowMemory(self.stretch_rows * (width + 1))
 
-        self.true_adler = Adler(of_bytes=1, of_sums=0)
-        self.predicted_adler = Adler(of_bytes=1, of_sums=0)
+        self.true_adler = no_bytes_yet()
+        self.predicted_adler = no_bytes_yet()
 
         self.table.is_row_used = self.is_row_used  # Cython starts it as zeros
         self.table.pixels = <int64_t*>malloc(BYTE_LABELS * BYTE_LABELS * sizeof(int64_t))
@@ -103,7 +91,7 @@ cdef class PngCounter:
         free(self.table.pixels)
 
     cdef bint count(self, const uint8_t* truth_image, const uint8_t* pred_image, Py_ssize_t height) noexcept nogil:
-        """Fills the table and the checksum from the two filtered images. False if a row has an unknown filter."""
+        """Fills the table and the checksums from the two filtered images. False if a row has an unknown filter."""
         cdef uint8_t* true_labels = self.true_row.above
         cdef uint8_t* predicted_labels = self.predicted_row.above
         cdef Mending truth = Mending(true_labels, predicted_labels, height, self.table, &self.checksum)
@@ -112,16 +100,16 @@ cdef class PngCounter:
 
         cdef Py_ssize_t row_size = self.width + 1
         cdef Py_ssize_t y = 0
-        cdef Py_ssize_t row_count, n
+        cdef Py_ssize_t row_count, start, size, n
         cdef Stretch true_rows, predicted_rows
         while y < height:
             row_count = min(self.stretch_rows, height - y)
-            true_rows = marked_stretch(truth_image + y * row_size, row_count * row_size, &self.true_stretch.marked)
-            predicted_rows = marked_stretch(
-                pred_image + y * row_size, row_count * row_size, &self.predicted_stretch.marked
-            )
-            add_to_adler(&self.true_adler, true_rows)
-            add_to_adler(&self.predicted_adler, predicted_rows)
+            start = y * row_size
+            size = row_count * row_size
+            true_rows = marked_stretch(truth_image + start, size, &self.true_stretch.marked)
+            predicted_rows = marked_stretch(pred_image + start, size, &self.predicted_stretch.marked)
+            add_to_adler(&self.true_adler, true_rows.rows, size, true_rows.next_mark, 1)
+            add_to_adler(&self.predicted_adler, predicted_rows.rows, size, predicted_rows.next_mark, 1)
 
             for n in range(row_count):
                 truth.rows_left = height - y
@@ -139,26 +127,8 @@ cdef inline Stretch marked_stretch(const uint8_t* rows, Py_ssize_t size, MarkedR
     """Lists the marks of `size` bytes in `marked`, which must have been made for at least so many."""
     marked.size = size
     if mark_content(marked, rows, 1, size // BYTES_FOR_A_MARK) < 0:
-        return Stretch(rows, size, NULL)
-    return Stretch(rows, size, marked.marks)
-
-
-cdef inline void add_to_adler(Adler* adler, Stretch stretch) noexcept nogil:
-    """A byte counts in the sum after itself and after every later one. Zeros add nothing, so the marks are enough."""
-    cdef uint64_t of_bytes = adler.of_bytes
-    cdef uint64_t of_sums = adler.of_sums + of_bytes * stretch.size
-    cdef const uint32_t* mark = stretch.next_mark
-    cdef Py_ssize_t at = mark[0] if mark else 0
-    while at < stretch.size:
-        of_bytes += stretch.rows[at]
-        of_sums += stretch.rows[at] * (stretch.size - at)
-        if mark:
-            mark += 1
-            at = mark[0]
-        else:
-            at += 1
-    adler.of_bytes = of_bytes % ADLER_MODULUS
-    adler.of_sums = of_sums % ADLER_MODULUS
+        return Stretch(rows, NULL)
+    return Stretch(rows, marked.marks)
 
 
 cdef inline bint mend_row(Mending row, Stretch* stretch, Py_ssize_t row_start, RowMemory memory) noexcept nogil:

@@ -9,11 +9,13 @@ import numpy as np
 from iou_cli.arrays import Array, distinct
 from iou_cli.kernels.colours import pack_colours
 from iou_cli.kernels.counts import tally_pairs
-from iou_cli.kernels.png import PngPixels, png_samples
+from iou_cli.kernels.png import PngPixels, has_sound_adler, png_samples
 
 
 def png_runs(png: PngPixels, most_runs: int) -> Array | None:
-    """The runs of a PNG that is 8-bit RGB and not interlaced. None if there are more than `most_runs`."""
+    """The runs of a PNG that is 8-bit RGB and not interlaced. None for more than `most_runs`, or a wrong checksum."""
+    if not has_sound_adler(png):
+        return None
     runs = row_runs(pack_colours(png_samples(png)))
     return runs if len(runs) <= most_runs else None
 

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+import deflate
 import numpy as np
 
 from iou_cli.arrays import Array
@@ -11,7 +12,7 @@ UNKNOWN_FILTER = "a row of the PNG has an unknown filter, so the file is damaged
 
 
 class PngPixels(Protocol):
-    """A PNG's image data, whose checksums and length have been verified."""
+    """A PNG's image data, whose length and checksums have been verified, except perhaps for `has_sound_adler`."""
 
     width: int
     height: int
@@ -20,6 +21,11 @@ class PngPixels(Protocol):
     interlaced: bool
     compressed: bytes  # the zlib stream, which the twins read
     filtered: bytearray  # what that inflates to, which the kernels read
+
+
+def has_sound_adler(png: PngPixels) -> bool:
+    """Whether the zlib stream ends with the Adler-32 checksum of what it inflates to."""
+    return png.compressed.endswith(deflate.adler32(png.filtered).to_bytes(4, "big"))
 
 
 def png_samples(png: PngPixels) -> Array:

@@ -5,7 +5,7 @@ import zlib
 from iou_cli.arrays import Array
 from iou_cli.errors import InputError
 from iou_cli.kernels.counts import count_pairs
-from iou_cli.kernels.png import PngPixels, png_samples
+from iou_cli.kernels.png import PngPixels, has_sound_adler, png_samples
 
 
 def count_png_pairs(
@@ -13,12 +13,11 @@ def count_png_pairs(
 ) -> tuple[int, tuple[Array, Array, Array]] | None:
     """The CRC-32 that goes on from `crc_so_far` over the truth's samples, and the pairs as `count_pairs` gives them.
 
-    Both PNGs have one size and one channel of 8 bits, and are not interlaced. Their Adler checksums need not have been
-    verified. It gives None if one is wrong, or for an unknown filter.
+    Both PNGs have one size and one channel of 8 bits, and are not interlaced. It gives None for an unknown filter or
+    a wrong Adler checksum.
     """
-    for png in (truth, pred):
-        if zlib.adler32(png.filtered) != int.from_bytes(png.compressed[-4:], "big"):
-            return None
+    if not has_sound_adler(truth) or not has_sound_adler(pred):
+        return None
     try:
         true_samples = png_samples(truth)
         predicted_samples = png_samples(pred)

@@ -122,6 +122,24 @@ def test_a_damaged_zlib_wrapper_names_its_file(iou, side, at):
         iou_cli.miou_from_files("truth", "pred")
 
 
+@pytest.mark.parametrize("cell", [1, 40], ids=["noise", "blocks"])
+@pytest.mark.parametrize("filters", [[0], [1], [2], [3], [4], [0, 1, 2, 3, 4]])
+def test_a_wrong_adler_checksum_is_found_under_every_filter(cell, filters):
+    rng = np.random.default_rng([cell, *filters])
+    labels = slanted(rng, 3, (40, 200), cell)
+    labels[:5] = 0
+    grey, other = (parsed(labels, rng.choice(filters, 40)) for _ in range(2))
+    rgb = parsed(rng.integers(256, size=(256, 3))[labels] * (labels[..., None] > 0), rng.choice(filters, 40))
+    assert kernels.count_png_pairs(grey, other, 0) is not None
+    assert kernels.png_runs(rgb, labels.size) is not None
+
+    for png in (grey, rgb):
+        png.compressed = png.compressed[:-1] + bytes([png.compressed[-1] ^ 1])
+    assert kernels.count_png_pairs(grey, other, 0) is None
+    assert kernels.count_png_pairs(other, grey, 0) is None
+    assert kernels.png_runs(rgb, labels.size) is None
+
+
 def test_bytes_after_the_zlib_stream_change_nothing(iou):
     write_pairs()
     clean = iou.json("miou", "truth", "pred")

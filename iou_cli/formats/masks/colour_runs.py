@@ -52,7 +52,7 @@ def read_colour_runs(path: str, max_pixels: int) -> ColourRuns | None:
         if not data.startswith(PNG_SIGNATURE) or data[PIXEL_FORMAT_BYTES] != _PLAIN_RGB:
             return None
 
-        png = parse_png(data, max_pixels)
+        png = parse_png(data, max_pixels, leaves_adler=True)
         pixel_count = png.width * png.height
         if png.transparency or pixel_count >= _KERNEL_PIXEL_LIMIT:
             return None
