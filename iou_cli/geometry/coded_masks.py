@@ -11,6 +11,7 @@ import numpy as np
 
 from iou_cli import kernels
 from iou_cli.arrays import Array, encode
+from iou_cli.errors import InputError
 from iou_cli.geometry.rle import MapBlocks, blocks_of
 from iou_cli.geometry.run_masks import RunMasks
 from iou_cli.kernels.json_slices import JsonSlices
@@ -70,7 +71,9 @@ class CodedMasks(RunMasks):
         texts = self._texts[rows]
         sizes = self.sizes.take(rows, axis=0)
         any_reach = np.ones(len(rows), np.int64)  # only polygons have one
-        _, firsts, starts, ends = kernels.decode_segmentations(
+        is_decoded, firsts, starts, ends = kernels.decode_segmentations(
             texts.buffer, texts.starts, texts.ends, sizes, any_reach, 0
         )
+        if not is_decoded[self.areas[rows] > 0].all():  # a large file is mapped into memory, and was not copied
+            raise InputError("a file of masks changed while it was being scored, or memory ran out. Run this again.")
         return Runs(firsts, starts, ends)

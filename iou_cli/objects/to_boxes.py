@@ -15,7 +15,7 @@ def with_boxes(source: Source, sizes: Sequence[Size]) -> Source:
         return source
     from iou_cli.objects.to_masks import with_masks
 
-    decoded = with_masks(source, sizes, are_compared_once=True)
+    decoded = with_masks(source, sizes, may_stay_coded=True)
     measured = decoded.objects.shapes
     shapes = replace(source.objects.shapes, boxes=measured.boxes, pixel_areas=measured.pixel_areas)
     return decoded.with_shapes(shapes).with_reading(has_boxes=True)

@@ -46,11 +46,11 @@ class _DecodedOutlines(NamedTuple):
 
 
 def with_masks(
-    source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = map, are_compared_once: bool = False
+    source: Source, sizes: Sequence[Size], map_blocks: MapBlocks = map, may_stay_coded: bool = False
 ) -> Source:
     """The source with its outlines as masks. Where the file has no boxes in pixels, the masks' stand in.
 
-    `map_blocks` may share the work among threads. With `are_compared_once`, the masks are `CodedMasks` if they can be.
+    `map_blocks` may share the work among threads. With `may_stay_coded`, the masks are `CodedMasks` if they can be.
     """
     shapes = source.objects.shapes
     reading = source.reading
@@ -64,7 +64,7 @@ def with_masks(
             "coordinates are pixels, give --coordinates pixels."
         )
 
-    masks, degenerate_rows = _decode(source, sizes, map_blocks, are_compared_once)
+    masks, degenerate_rows = _decode(source, sizes, map_blocks, may_stay_coded)
     are_all_degenerate = len(masks) > 1 and len(degenerate_rows) == len(masks)
     if are_all_degenerate and not masks.areas.any():
         raise InputError(f"{reading.path}: every `segmentation` is empty. Export it with masks, or score its boxes.")
@@ -106,14 +106,14 @@ def is_drawn_as_areas(source: Source) -> bool:
 # Decoding
 
 
-def _decode(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks, are_compared_once: bool) -> _DecodedOutlines:
+def _decode(source: Source, sizes: Sequence[Size], map_blocks: MapBlocks, may_stay_coded: bool) -> _DecodedOutlines:
     """All the masks: the usual outlines in bulk, straight from raw JSON in pixels, and the rest one by one."""
     shapes = outlines_of(source)
     texts = None if source.reading.normalised else _as_json_slices(shapes.outlines)
     parts: list[tuple[Array, RunMasks]] = []  # each is some rows and their masks
     if texts is not None:
         size_of_row = _sizes_for_bulk(source, sizes)
-        coded = _as_coded_masks(source, texts, sizes, size_of_row, map_blocks) if are_compared_once else None
+        coded = _as_coded_masks(source, texts, sizes, size_of_row, map_blocks) if may_stay_coded else None
         if coded is not None:
             return _DecodedOutlines(coded, degenerate_rows=[])
         parts = decode_plain(texts, size_of_row, map_blocks)

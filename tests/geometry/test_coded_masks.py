@@ -131,6 +131,20 @@ def test_ap_decodes_only_the_detections_that_meet_a_truth(decoded_boxes):
     assert decoded_boxes == [[0, 0, 10, 10]]
 
 
+def test_ap_is_zero_where_no_detection_meets_a_truth(decoded_boxes):
+    write_inputs([rle_of(square(20, 30))])
+    assert iou_cli.ap_from_files("truth.json", "results.json", type="mask").ap == 0
+    assert decoded_boxes == []
+
+
+def test_a_mask_that_can_no_longer_be_decoded_is_not_taken_for_blank():
+    texts = slices_of([json.dumps(rle_of(square(3, 4)))])
+    _, masks = CodedMasks.measure(texts, np.array([SIZE]), map)
+    texts.buffer = bytes(len(texts.buffer))
+    with pytest.raises(iou_cli.InputError, match="changed while it was being scored"):
+        masks.edges(0)
+
+
 def test_box_ap_decodes_no_mask_to_find_its_box(decoded_boxes):
     write_inputs([rle_of(square(20, 30)), rle_of(square(0, 0))])
     assert iou_cli.ap_from_files("truth.json", "results.json").ap == pytest.approx(0.5)

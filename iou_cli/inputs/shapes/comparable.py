@@ -155,8 +155,8 @@ def _as_masks(sources: Sequence[Source], sizes: list[list[Size]], rules: ShapeRu
         require_masks(source, remedy)
 
     def decode(side: int) -> Source:
-        are_compared_once = rules.compares_once and side == 1  # a truth's pixels also go into its fingerprint
-        return with_masks(sources[side], sizes[side], Executor(executor.workers).map, are_compared_once)
+        may_stay_coded = rules.compares_once and side == 1  # a truth's pixels also go into its fingerprint
+        return with_masks(sources[side], sizes[side], Executor(executor.workers).map, may_stay_coded)
 
     decoded = Executor(executor.workers).map(decode, range(len(sources)))
     return _Decoding(decoded, undecoded=sources, stored_first=_geometry(decoded[0]))
