@@ -33,7 +33,7 @@ NEEDLESS = {
 @pytest.mark.skipif(kernels.in_use() != "compiled", reason="the twins load libraries in place of the kernels")
 @pytest.mark.parametrize(
     ("command", "truth", "pred", "most_modules"),
-    [("ap", "annotations.json", "detections.csv", 215), ("miou", "truth", "pred", 175)],
+    [("ap", "annotations.json", "detections.csv", 198), ("miou", "truth", "pred", 168)],
 )
 def test_a_run_on_the_sample_data_loads_little(command, truth, pred, most_modules, tmp_path):
     words = [command, SAMPLE / truth, SAMPLE / pred, "--worst", "3"]
@@ -43,3 +43,4 @@ def test_a_run_on_the_sample_data_loads_little(command, truth, pred, most_module
     assert f"iou_cli.metrics.{command}.evaluate" in ours
     assert len(ours) <= most_modules
     assert not loaded & NEEDLESS
+    assert not loaded & {"iou_cli.geometry.rle", "iou_cli.geometry.keypoints"}
