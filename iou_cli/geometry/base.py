@@ -59,6 +59,10 @@ class Geometry(ABC):
         """One shape, for render/script/paths.js: its `box`, and any `rings`, `runs` or `depths`."""
         return {"box": self.bounds[row].round(DRAWING_DECIMALS).tolist()}
 
+    def drawings(self, rows: Array) -> list[JsonObject]:
+        """The `drawing` of each of `rows`."""
+        return [self.drawing(row) for row in rows.tolist()]
+
     def as_shapely(self, rows: Array) -> Array:
         """A shapely polygon for each of `rows`. This one gives their upright boxes."""
         import shapely

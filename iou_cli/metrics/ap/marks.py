@@ -63,7 +63,7 @@ def scene_of(details: Details, confusion: ConfusionCells, image: int) -> Scene:
         size: tuple[int, float, float] = (1, height, width)
     else:
         sides = ((candidates.truth, truths), (candidates.pred, detections))
-        drawings = [list(map(side.shapes.drawing, rows[:_MOST_SHAPES].tolist())) for side, rows in sides]
+        drawings = [side.shapes.drawings(rows[:_MOST_SHAPES]) for side, rows in sides]
         size = _scene_size(candidates, image, truths, detections)
     for objects, of_side in zip((true, predicted), drawings, strict=True):
         for each, drawing in zip(objects, of_side, strict=False):
