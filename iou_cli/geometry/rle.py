@@ -126,6 +126,9 @@ def _from_counts(counts: list[int], size: tuple[int, int]) -> RunLengthCode:
     """The counts must add up to the image's pixels."""
     from pycocotools import mask
 
+    # Its buffer is a byte short if every count takes six characters, as that of a blank 17-megapixel mask does.
+    # Two counts of zero change no pixel, and leave room.
+    counts = [0, 0, *counts]
     height, width = size
     compressed = mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
     return RunLengthCode(size, compressed["counts"])
