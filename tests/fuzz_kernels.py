@@ -101,6 +101,22 @@ def mutated_png(rng):
     return b"\x89PNG\r\n\x1a\n" + b"".join(png_writer.chunk(*part) for part in parts.items())
 
 
+def mutated_label_png(rng):
+    """A grey or RGB label image of several stretches, unchecked: it may have damaged rows or a wrong Adler sum."""
+    channels = rng.choice([1, 3])
+    height, width = [(rng.integers(1, 150), rng.integers(1, 700)), (3, rng.integers(1, 40_000))][rng.random() < 0.1]
+    colours = rng.choice([0, 0, 1, 200], (5, channels))
+    samples = colours[blocky(rng, 5, (height, width), rng.choice([2, 30, 90]))]
+    filters = rng.choice([[1, 2, 4], [0, 1, 2, 3, 4]][rng.integers(2)], height)
+    rows = png_writer.filter_rows(samples if channels > 1 else samples[..., 0], 8, filters)
+    rows = mutated(rng, rows, range(6)) if rng.random() < 0.5 else rows
+    colour_type = png_writer.COLOUR_TYPES[channels]
+    png = parse_png(png_writer.assemble(width, height, 8, colour_type, rows), 2**22, checks_adler=False)
+    if rng.random() < 0.1:
+        png.compressed = png.compressed[:-4] + rng.bytes(4)
+    return png
+
+
 def cases(rng):
     """Calls to make with either kind of kernel: a PNG in every round, the others now and then."""
     png = mutated_png(rng)
@@ -111,6 +127,9 @@ def cases(rng):
     yield "numbers", lambda: kernels.scan_number_table(lines, ",", 3)
     if rng.random() < 0.8:
         return
+    seed = rng.integers(2**32)
+    yield "large colour runs", lambda: runs_and_counts(mutated_label_png(np.random.default_rng(seed)))
+    yield "large png pairs", lambda: counts_with_a_partner(mutated_label_png(np.random.default_rng(seed)))
     records = [
         {"id": n, "name": "a\\é", "bbox": box, "score": 0.5, "extra": {"a": [None, 1]}, "kept": [True]}
         for n, box in enumerate(random_boxes(rng, rng.integers(1, 4)).round(rng.integers(18)).tolist())

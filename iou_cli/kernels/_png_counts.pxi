@@ -34,7 +34,7 @@ def count_png_pairs(truth, pred, uint32_t crc_so_far):
     does. None for an unknown filter or a wrong Adler checksum.
 
     `truth` and `pred` are `PngPixels` (see `png.py`). Assumes that both have one channel of 8 bits and are not
-    interlaced. Their lengths are checked. It takes 32 bytes of memory for each column.
+    interlaced. Their lengths are checked. It takes about 60 bytes of memory for each column.
     """
     cdef const uint8_t[::1] truth_image = truth.filtered
     cdef const uint8_t[::1] pred_image = pred.filtered
@@ -239,10 +239,11 @@ cdef inline void relabel(Mending row, Py_ssize_t x, uint8_t label) noexcept nogi
     """Gives a pixel its new label, and moves the rest of its column to the pair that it now has."""
     cdef uint8_t old_label = row.labels[x]
     cdef uint8_t other_label = row.other_labels[x]
+    cdef bint is_truth = row.checksum != NULL
     row.labels[x] = label
 
     # The old pair has been counted before, so only a new true label may need its row of the table cleared.
-    if row.checksum:
+    if is_truth:
         row.table.pixels[BYTE_LABELS * old_label + other_label] -= row.rows_left
         add_byte_pair(row.table, label, other_label, row.rows_left)
         flip_bits(row.checksum, x, old_label ^ label)

@@ -1,5 +1,6 @@
 # COCO's compressed run-length strings, to and from the runs that `_masks.pxi` describes.
-# The twin is `rle_strings.py`, which explains the format. It uses the positions in a box of `_box_formulas.pxi`.
+# The twin is `rle_strings.py`, which explains the format. It uses the positions in a box of `_box_formulas.pxi`, and
+# the step of `_running_checksum.pxi`.
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
@@ -67,14 +68,13 @@ def checksum_runs(
 
 cdef void fill_crc_tables(uint32_t[256]* tables) noexcept nogil:
     """`tables[k][byte]` becomes what that byte adds to a CRC-32 when k more bytes follow it."""
-    cdef uint32_t polynomial = 0xEDB88320U
     cdef uint32_t remainder
     cdef int byte, following, _bit
     for byte in range(256):
         remainder = byte
         for following in range(CRC_STRIDE):
             for _bit in range(8):
-                remainder = (remainder >> 1) ^ (polynomial * (remainder & 1))
+                remainder = crc_step(remainder)
             tables[following][byte] = remainder
 
 
@@ -228,6 +228,9 @@ cdef bint measure_rle_string(
 
     It reads as `read_rle_string` does, but a gap and a run at a time, and measures as `summarise_runs` does.
     """
+    if length == 0:
+        return False
+
     cdef const uint8_t* text_end = text + length
     cdef Py_ssize_t place = 0
     cdef int64_t number = 0

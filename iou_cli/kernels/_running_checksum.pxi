@@ -28,17 +28,22 @@ ctypedef struct RunningChecksum:
     Py_ssize_t width
 
 
+cdef inline uint32_t crc_step(uint32_t crc_register) noexcept nogil:
+    """The register after one more bit of zero: a step of the division that defines zlib's CRC."""
+    cdef uint32_t polynomial = 0xEDB88320U
+    return (crc_register >> 1) ^ (polynomial * (crc_register & 1))
+
+
 @lru_cache(maxsize=1)  # the images of a data set mostly have one width
 def _bit_effects(Py_ssize_t width):
     """(width, 8) uint32: the effect of each bit of each pixel of a row."""
     effect_array = np.empty((width, BYTE_BITS), np.uint32)
     cdef uint32_t[:, ::1] effects = effect_array
-    cdef uint32_t polynomial = 0xEDB88320U
     cdef uint32_t effect = 1
     cdef Py_ssize_t x, bit
-    for x in reversed(range(width)):  # each earlier bit goes through one more step of the CRC's division
+    for x in reversed(range(width)):  # each earlier bit goes through one more step
         for bit in reversed(range(BYTE_BITS)):
-            effect = (effect >> 1) ^ (polynomial * (effect & 1))
+            effect = crc_step(effect)
             effects[x, bit] = effect
     return effect_array
 

@@ -7,16 +7,24 @@ No run passes the end of its row. So the ids [[7, 7, 9], [9, 9, 9]] are the runs
 import numpy as np
 
 from iou_cli.arrays import Array, distinct
+from iou_cli.errors import InputError
 from iou_cli.kernels.colours import pack_colours
 from iou_cli.kernels.counts import tally_pairs
 from iou_cli.kernels.png import PngPixels, has_sound_adler, png_samples
 
 
 def png_runs(png: PngPixels, most_runs: int) -> Array | None:
-    """The runs of a PNG that is 8-bit RGB and not interlaced. None for more than `most_runs`, or a wrong checksum."""
+    """The runs of a PNG that is 8-bit RGB and not interlaced.
+
+    It gives None for more than `most_runs`, an unknown filter or a wrong Adler checksum.
+    """
     if not has_sound_adler(png):
         return None
-    runs = row_runs(pack_colours(png_samples(png)))
+    try:
+        samples = png_samples(png)
+    except InputError:
+        return None
+    runs = row_runs(pack_colours(samples))
     return runs if len(runs) <= most_runs else None
 
 

@@ -29,11 +29,12 @@ def parsed(samples, filters):
     return parse_png(png_writer.encode(samples, filters=filters), 2**20)
 
 
-def write_pairs():
+def write_pairs(in_colour=False):
     rng = np.random.default_rng(0)
     for number in range(IMAGES):
         for side in ("truth", "pred"):
-            save_mask(f"{side}/{number:02}.png", blocky(rng, 4, (150, 200), 40))
+            labels = blocky(rng, 4, (150, 200), 40)
+            save_mask(f"{side}/{number:02}.png", labels[..., None] * [60, 30, 0] if in_colour else labels)
 
 
 def check_counts_and_checksum(rng, truth, pred, filters):
@@ -110,13 +111,14 @@ def with_stream(path, change):
 
 @pytest.mark.parametrize("side", ["truth", "pred"])
 @pytest.mark.parametrize("at", [0, 1, -4, -1], ids=["method", "flags", "sum of sums", "sum of bytes"])
-def test_a_damaged_zlib_wrapper_names_its_file(iou, side, at):
+@pytest.mark.parametrize("in_colour", [False, True])
+def test_a_damaged_zlib_wrapper_names_its_file(iou, side, at, in_colour):
     def flipped(stream):
         damaged = bytearray(stream)
         damaged[at] ^= 1
         return bytes(damaged)
 
-    write_pairs()
+    write_pairs(in_colour)
     with_stream(Path(side, "01.png"), flipped)
     with pytest.raises(iou_cli.InputError, match=rf"{side}.01\.png: the PNG is damaged"):
         iou_cli.miou_from_files("truth", "pred")
@@ -140,8 +142,18 @@ def test_a_wrong_adler_checksum_is_found_under_every_filter(cell, filters):
     assert kernels.png_runs(rgb, labels.size) is None
 
 
-def test_bytes_after_the_zlib_stream_change_nothing(iou):
-    write_pairs()
+@pytest.mark.parametrize("in_colour", [False, True])
+def test_bytes_after_the_zlib_stream_change_nothing(iou, in_colour):
+    write_pairs(in_colour)
     clean = iou.json("miou", "truth", "pred")
     with_stream(Path("truth", "01.png"), lambda stream: stream + b"\0\0\0")
     assert iou.json("miou", "truth", "pred") == clean
+
+
+@pytest.mark.parametrize("in_colour", [False, True])
+def test_of_two_damaged_files_the_truth_is_named(iou, in_colour):
+    write_pairs(in_colour)
+    with_stream(Path("truth", "01.png"), lambda stream: stream[:-4] + bytes(4))
+    with_stream(Path("pred", "01.png"), lambda stream: stream[:-20])
+    with pytest.raises(iou_cli.InputError, match=r"truth.01\.png: the PNG is damaged"):
+        iou_cli.miou_from_files("truth", "pred")

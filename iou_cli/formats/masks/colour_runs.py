@@ -46,19 +46,20 @@ class ColourRuns(NamedTuple):
 
 
 def read_colour_runs(path: str, max_pixels: int) -> ColourRuns | None:
-    """The runs of a plain RGB PNG. None for any other file, or one of too many runs, which `read_mask` must read."""
+    """The runs of a plain RGB PNG. None for any other file, or a damaged or noisy one, which `read_mask` must read."""
     with concerning(path):
         data = read_head(path)
-        if not data.startswith(PNG_SIGNATURE) or data[PIXEL_FORMAT_BYTES] != _PLAIN_RGB:
-            return None
+    if not data.startswith(PNG_SIGNATURE) or data[PIXEL_FORMAT_BYTES] != _PLAIN_RGB:
+        return None
+    try:
+        png = parse_png(data, max_pixels, checks_adler=False)
+    except InputError:  # the usual way makes every check, and so names the first fault
+        return None
 
-        png = parse_png(data, max_pixels, leaves_adler=True)
-        pixel_count = png.width * png.height
-        if png.transparency or pixel_count >= _KERNEL_PIXEL_LIMIT:
-            return None
-        most_runs = pixel_count // _MIN_PIXELS_PER_RUN
-        runs = kernels.png_runs(png, most_runs)
-
+    pixel_count = png.width * png.height
+    if png.transparency or pixel_count >= _KERNEL_PIXEL_LIMIT:
+        return None
+    runs = kernels.png_runs(png, pixel_count // _MIN_PIXELS_PER_RUN)
     if runs is None:
         return None
     return ColourRuns((png.height, png.width), runs)

@@ -5,7 +5,7 @@ That is quicker only where rows are stored as their difference from the row abov
 
 import struct
 
-from iou_cli.errors import concerning
+from iou_cli.errors import InputError, concerning
 from iou_cli.formats.masks.png import PIXEL_FORMAT_BYTES, PNG_SIGNATURE, SIZE_BYTES, Png, parse_png
 from iou_cli.formats.masks.reader import read_head
 from iou_cli.formats.registry import PNG_EXTENSION
@@ -14,7 +14,7 @@ _PLAIN_GREY = bytes([8, 0, 0, 0, 0])  # 8 bits, one channel, not interlaced
 _FILTER_UP = 2
 _FILTER_PAETH = 4
 _MIN_PIXELS_PER_BYTE = 16  # in a file that packs fewer, too many pixels differ from those above them
-_MIN_HEIGHT = 32  # the kernel's tables are as large as so many rows
+_MIN_HEIGHT = 32  # with fewer rows, the kernel's tables would be far larger than the images
 
 
 def read_grey_pngs(truth_path: str, pred_path: str, max_pixels: int) -> tuple[Png, Png] | None:
@@ -26,10 +26,11 @@ def read_grey_pngs(truth_path: str, pred_path: str, max_pixels: int) -> tuple[Pn
     if not predicted_data or predicted_data[SIZE_BYTES] != true_data[SIZE_BYTES]:
         return None
 
-    with concerning(truth_path):
-        truth = parse_png(true_data, max_pixels, leaves_adler=True)
-    with concerning(pred_path):
-        pred = parse_png(predicted_data, max_pixels, leaves_adler=True)
+    try:
+        truth = parse_png(true_data, max_pixels, checks_adler=False)
+        pred = parse_png(predicted_data, max_pixels, checks_adler=False)
+    except InputError:  # the usual way makes every check, and so names the first fault
+        return None
     if truth.transparency or pred.transparency:  # the shape may lie in that alone
         return None
     return truth, pred

@@ -54,7 +54,7 @@ _LONG_CHUNK_BYTES = 5000  # past this, libdeflate's faster checksum is worth han
 
 @dataclass(eq=False, repr=False)
 class Png:
-    """A checked PNG, ready for a decoder in `kernels/`."""
+    """A PNG from `parse_png`, ready for a decoder in `kernels/`."""
 
     width: int
     height: int
@@ -76,10 +76,11 @@ class _Chunks(NamedTuple):
     compressed: bytes  # all the IDAT chunks, joined
 
 
-def parse_png(data: bytes, max_pixels: int, leaves_adler: bool = False) -> Png:
+def parse_png(data: bytes, max_pixels: int, checks_adler: bool = True) -> Png:
     """Check the bytes of a file that starts with `PNG_SIGNATURE`, and unpack its rows.
 
-    `leaves_adler` is for a caller that verifies the checksum at the end of the zlib stream more quickly itself.
+    Without `checks_adler`, the caller must verify the checksum that ends the zlib stream, as some kernels do more
+    quickly. Spare bytes in front of that checksum then go unnoticed, which changes no pixel.
     """
     chunks = _read_chunks(data)
 
@@ -100,7 +101,7 @@ def parse_png(data: bytes, max_pixels: int, leaves_adler: bool = False) -> Png:
         unpacked_size = _interlaced_size(width, height, channels * depth)
     else:
         unpacked_size = _filtered_size(width, height, channels * depth)
-    filtered = _unpack(chunks.compressed, unpacked_size, leaves_adler)
+    filtered = _unpack(chunks.compressed, unpacked_size, checks_adler)
     return Png(width, height, depth, channels, interlaced, palette, chunks.transparency, chunks.compressed, filtered)
 
 
@@ -171,7 +172,7 @@ def _interlaced_size(width: int, height: int, bits_per_pixel: int) -> int:
     return size
 
 
-def _unpack(compressed: bytes, size: int, leaves_adler: bool) -> bytearray:
+def _unpack(compressed: bytes, size: int, checks_adler: bool) -> bytearray:
     """The content of a zlib stream, which must be exactly `size` bytes."""
     if size > _BEST_DEFLATE_RATIO * len(compressed):  # known before any memory is taken
         raise _damaged("it holds fewer rows than its header says")
@@ -179,7 +180,7 @@ def _unpack(compressed: bytes, size: int, leaves_adler: bool) -> bytearray:
         raise InputError("a PNG of 4 GiB or more, unpacked, is not supported. Save it as .npy, or in tiles.")
 
     try:
-        if leaves_adler and compressed.startswith(_USUAL_ZLIB_HEADERS):
+        if not checks_adler and compressed.startswith(_USUAL_ZLIB_HEADERS):
             filtered = deflate.deflate_decompress(compressed[2:-4], size)
         else:
             filtered = deflate.zlib_decompress(compressed, size)
