@@ -14,6 +14,7 @@ from iou_cli.arrays import Array, encode
 from iou_cli.errors import InputError
 from iou_cli.geometry.rle import MapBlocks, blocks_of
 from iou_cli.geometry.run_masks import RunMasks
+from iou_cli.json_types import JsonObject
 from iou_cli.kernels.json_slices import JsonSlices
 from iou_cli.kernels.masks import Runs, ScatteredRuns
 
@@ -21,7 +22,7 @@ _CHARACTERS_IN_A_RUN = 2  # as a rule
 
 
 class CodedMasks(RunMasks):
-    """`RunMasks` whose runs are decoded whenever they are read. That suits masks that are each compared only once."""
+    """`RunMasks` whose runs are decoded whenever they are read. That suits masks that are seldom compared."""
 
     def __init__(self, texts: JsonSlices, sizes: Array, areas: Array, bounds: Array) -> None:
         """Each of `texts` is a sound, compressed RLE of its entry in the (N, 2) `sizes`, unless that has zeros."""
@@ -48,6 +49,11 @@ class CodedMasks(RunMasks):
         sizes = self.sizes.take(rows, axis=0)
         return CodedMasks(self._texts[rows], sizes, self.areas[rows], self.bounds.take(rows, axis=0))
 
+    def drawings(self, rows: Array) -> list[JsonObject]:
+        """As for any masks, but all are decoded in one call."""
+        decoded = RunMasks(self.sizes.take(rows, axis=0), *self._decode(rows))
+        return decoded.drawings(np.arange(len(rows)))
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the runs, and not the whole file."""
         return RunMasks, (self.sizes, *self._packed_runs(), (self.areas, self.bounds))
@@ -70,10 +76,9 @@ class CodedMasks(RunMasks):
     def _decode(self, rows: Array) -> Runs:
         texts = self._texts[rows]
         sizes = self.sizes.take(rows, axis=0)
-        any_reach = np.ones(len(rows), np.int64)  # only polygons have one
         is_decoded, firsts, starts, ends = kernels.decode_segmentations(
-            texts.buffer, texts.starts, texts.ends, sizes, any_reach, 0
-        )
+            texts.buffer, texts.starts, texts.ends, sizes, reach=np.ones(len(rows), np.int64), longest=0
+        )  # with those two limits, it takes no polygon
         if not is_decoded[self.areas[rows] > 0].all():  # a large file is mapped into memory, and was not copied
             raise InputError("a file of masks changed while it was being scored, or memory ran out. Run this again.")
         return Runs(firsts, starts, ends)

@@ -145,6 +145,25 @@ def test_a_mask_that_can_no_longer_be_decoded_is_not_taken_for_blank():
         masks.edges(0)
 
 
+def test_a_detection_on_an_image_that_is_left_out_has_no_other_decoded(decoded_boxes):
+    write_inputs([rle_of(square(20, 30)), rle_of(square(0, 0))])
+    elsewhere = {"image_id": 2, "category_id": 1, "segmentation": rle_of(np.ones((3, 3), bool)), "score": 0.95}
+    Path("results.json").write_text(json.dumps([elsewhere, *json.loads(Path("results.json").read_text())]))
+    result = iou_cli.ap_from_files("truth.json", "results.json", type="mask", unknown_images="skip")
+    assert result.ap == pytest.approx(0.5)
+    assert decoded_boxes == [[0, 0, 10, 10]]
+
+
+def test_an_audit_is_the_same_whether_masks_are_decoded_at_once_or_not(iou, decoded_boxes):
+    audits = []
+    for encode in (counts_of, string_of):
+        assert decoded_boxes == []
+        write_inputs([{"size": SIZE, "counts": encode(each)} for each in (square(20, 30), square(3, 0))])
+        audits.append(iou.json("audit", "truth.json", "results.json", "--type", "mask"))
+    assert audits[0] == audits[1]
+    assert [3, 0, 13, 10] in decoded_boxes
+
+
 def test_box_ap_decodes_no_mask_to_find_its_box(decoded_boxes):
     write_inputs([rle_of(square(20, 30)), rle_of(square(0, 0))])
     assert iou_cli.ap_from_files("truth.json", "results.json").ap == pytest.approx(0.5)

@@ -25,7 +25,7 @@ class ShapeRules(NamedTuple):
     inclusive: bool = False  # a box's second corner is its last pixel
     sigmas: str | Iterable[float] | None = None  # of keypoints
     has_type_option: bool = True  # whether the command can be told to compare boxes instead
-    compares_once: bool = False  # as in `ShapeRequirements`
+    may_stay_coded: bool = False  # as in `ShapeRequirements`
 
 
 class ComparableSources(NamedTuple):
@@ -155,7 +155,7 @@ def _as_masks(sources: Sequence[Source], sizes: list[list[Size]], rules: ShapeRu
         require_masks(source, remedy)
 
     def decode(side: int) -> Source:
-        may_stay_coded = rules.compares_once and side == 1  # a truth's pixels also go into its fingerprint
+        may_stay_coded = rules.may_stay_coded and side == 1  # a truth's pixels also go into its fingerprint
         return with_masks(sources[side], sizes[side], Executor(executor.workers).map, may_stay_coded)
 
     decoded = Executor(executor.workers).map(decode, range(len(sources)))

@@ -21,8 +21,8 @@ class ShapeRequirements(NamedTuple):
     prefers_masks: bool = False  # as for `holds_masks`
     # The images are frames, the objects' ids are read, and the metric itself applies the rules of `unscored.py`.
     are_tracks: bool = False
-    # Each prediction is compared once, and only with what its box meets. So its mask need not be decoded before.
-    compares_once: bool = False
+    # The predictions' masks may be `CodedMasks`, as the metric reads each only once or twice.
+    may_stay_coded: bool = False
 
 
 class OpenedShapes(NamedTuple):

@@ -189,7 +189,7 @@ def pair_sources(
         inclusive=wanted.counts_last_pixel,
         sigmas=wanted.sigmas,
         has_type_option=options.declares("type"),
-        compares_once=wanted.compares_once,
+        may_stay_coded=wanted.may_stay_coded,
     )
     if wanted.hulls_count_last_pixel and pred.reading.holds_hulls:
         shape_rules = shape_rules._replace(inclusive=True)

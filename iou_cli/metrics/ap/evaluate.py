@@ -44,5 +44,5 @@ def shape_requirements(options: ApOptions) -> ShapeRequirements:
         options.counts_last_pixel,
         options.hulls_count_last_pixel,
         options.sigmas,
-        compares_once=True,
+        may_stay_coded=True,
     )

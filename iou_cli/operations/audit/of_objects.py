@@ -54,7 +54,7 @@ class _DoubtTable(NamedTuple):
 def audit_objects(options: AuditOptions) -> Audited:
     """Reads and pairs the inputs as `iou ap` does, with the same second look."""
     wanted = ShapeRequirements(
-        options.type, missing="skip" if options.missing == "skip" else "wrong", compares_once=True
+        options.type, missing="skip" if options.missing == "skip" else "wrong", may_stay_coded=True
     )
     opened = open_shapes(options, wanted)
     pairs = pair_opened(opened, options, wanted)
