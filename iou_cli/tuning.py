@@ -37,7 +37,7 @@ def _keep_one_heap() -> None:
     """Have glibc reuse freed arrays and image buffers.
 
     Left alone, it hands large blocks back to the system and has each thread fault in its own, 4 KiB at a time. Huge
-    pages are not asked for: in a virtual machine that gives idle memory back to its host, they cost more than they save.
+    pages are not asked for: where a virtual machine gives idle memory back to its host, they cost more than they save.
     Each call is only advice, so none is checked.
     """
     import ctypes

@@ -2,7 +2,6 @@
 
 import codecs
 import contextlib
-import json
 from collections.abc import Iterable
 from mmap import mmap
 from typing import Any
@@ -89,6 +88,8 @@ def leading_json_object(data: bytes | mmap, start: int) -> JsonObject:
 
     It is {} if the object is not valid. Reading the whole file will then say why.
     """
+    import json  # only it can stop at the object's end, and a run that only writes JSON need not load it
+
     for size in (*_LIKELY_OBJECT_BYTES, len(data)):
         text = data[start : start + size].decode(errors="replace")
         with contextlib.suppress(ValueError, RecursionError):
