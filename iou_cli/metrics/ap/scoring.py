@@ -121,11 +121,12 @@ def _score(
     """The result, with only those warnings that come from the matching."""
     executor = Executor.of(options)
     matching = match_candidates(candidates, protocol, executor)
-    tallies, precision, class_number_findings = executor.each(
+    tallies, precision, class_number_findings, truth_fingerprint = executor.each(
         [
             lambda: tally_operating_point(candidates, matching.ranked, protocol, detection_min_scores),
             lambda: _average_precision(candidates, matching, protocol),
             lambda: _numbering_findings(candidates, matching),
+            lambda: fingerprints.of_data_set(matching.fingerprints),
         ]
     )
 
@@ -150,7 +151,7 @@ def _score(
         matches=matches,
         threshold=overall_threshold,
         details=details,
-        truth_fingerprint=fingerprints.of_data_set(matching.fingerprints),
+        truth_fingerprint=truth_fingerprint,
     )
 
 
