@@ -81,8 +81,11 @@ cdef inline bint mend_colour_row(
     cdef bint needs_marks = row_filter != FILTER_NONE and row_filter != FILTER_AVERAGE
     cdef Py_ssize_t most_marks = marked.size if needs_marks else marked.size // BYTES_FOR_A_MARK
     cdef const uint32_t* marks = NULL
-    if (needs_marks or adler.is_whole) and mark_content(marked, stored, RGB_BYTES, most_marks) >= 0:
-        marks = marked.marks
+    cdef Py_ssize_t mark_count
+    if needs_marks or adler.is_whole:
+        mark_count = mark_content(marked, stored, RGB_BYTES, most_marks)
+        if mark_count >= 0:
+            marks = marked.marks
     add_byte_to_adler(adler, row_filter)
     add_to_adler(adler, stored, marked.size, marks, RGB_BYTES)
 

@@ -210,7 +210,8 @@ cdef inline Py_ssize_t mark_content(
     cdef uint64_t marks
     if unit == 1 and size >= CHUNK:
         start = (CHUNK - <size_t>stored % CHUNK) % CHUNK
-        marks = chunk_differences(stored, zeros) & ((<uint64_t>1 << start) - 1)
+        marks = chunk_differences(stored, zeros)
+        marks &= (<uint64_t>1 << start) - 1  # keeps those before `start`
         chunks_end = append_if_marked(chunks_end, marks, 0)
 
     # Most chunks are blank, so a quick pass notes the others without a branch.

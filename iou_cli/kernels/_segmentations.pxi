@@ -43,7 +43,7 @@ def measure_segmentations(
 
     cdef Py_ssize_t mask, length
     cdef int64_t height, width
-    cdef Text start
+    cdef Text start, at
     cdef StoredCounts counts
     cdef Buffer copy = Buffer(NULL, 0)
     with nogil:
@@ -54,7 +54,8 @@ def measure_segmentations(
             start = copy_for_scanning(&copy, &text[text_starts[mask]], length)
             if not start or height == 0:
                 continue
-            if skip_blanks(read_rle_object(start, height, width, &counts)) != start + length or counts.is_list:
+            at = read_rle_object(start, height, width, &counts)
+            if skip_blanks(at) != start + length or counts.is_list:
                 continue
             is_measured[mask] = measure_rle_string(
                 <const uint8_t*>counts.start, counts.length, height, width, &areas[mask], &corners[mask, 0]
