@@ -3,7 +3,7 @@
 from typing import Literal
 
 from iou_cli.errors import InputError
-from iou_cli.options.declare import PathLike, argument, option
+from iou_cli.options.declare import PathLike, argument, option, reworded
 from iou_cli.options.reading import MapOption
 from iou_cli.options.scoring import InstancePairOptions, Limits
 from iou_cli.options.traits import Trait
@@ -26,12 +26,9 @@ class AuditOptions(InstancePairOptions):
         (), "Exit 1 if there are more than N suspects of a kind, or in all.", "[KIND=]N", repeats=True
     )
 
-    missing: Literal["error", "skip", "wrong"] = option(
-        "error",
+    missing: Literal["error", "skip", "wrong"] = reworded(
+        InstancePairOptions.missing,
         "skip leaves out the images that have no prediction. A missing label image is an error by default.",
-        "RULE",
-        is_setting=True,
-        applies_to=(Trait.PAIRED_BY_NAME,),
     )
     truth_map: MapOption | None = option(
         None, "Relabel true masks: 7=0,8=1,3=ignore, or a file.", "MAP", applies_to=_LABEL_IMAGES, side=0

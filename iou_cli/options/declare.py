@@ -54,6 +54,11 @@ def option(default: Any, help: str, placeholder: str | None = None, **details: A
     return Declaration(default, help, placeholder, **details)
 
 
+def reworded(inherited: Any, help: str) -> Any:
+    """Declare a flag of another group again, with only its help changed."""
+    return inherited._replace(help=help)
+
+
 def argument(placeholder: str, help: str, repeats: bool = False, default: Any = None) -> Any:
     """Declare a positional argument. One with a `default` may be left out."""
     return Declaration(default, help, placeholder, flags=(), is_argument=True, repeats=repeats)
