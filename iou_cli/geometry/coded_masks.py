@@ -25,7 +25,10 @@ class CodedMasks(RunMasks):
     """`RunMasks` whose runs are decoded whenever they are read. That suits masks that are seldom compared."""
 
     def __init__(self, texts: JsonSlices, sizes: Array, areas: Array, bounds: Array) -> None:
-        """Each of `texts` is a sound, compressed RLE of its entry in the (N, 2) `sizes`, unless that has zeros."""
+        """Each of `texts` is a sound, compressed RLE of its entry in the (N, 2) `sizes`, unless that has zeros.
+
+        `areas` is (N,), in pixels, and `bounds` is (N, 4): x1, y1, x2, y2.
+        """
         self._texts = texts
         self.sizes = sizes
         self.areas = areas
@@ -51,12 +54,17 @@ class CodedMasks(RunMasks):
 
     def drawings(self, rows: Array) -> list[JsonObject]:
         """As for any masks, but all are decoded in one call."""
-        decoded = RunMasks(self.sizes.take(rows, axis=0), *self._decode(rows))
+        decoded = RunMasks(*self[rows]._as_arguments_of_run_masks())
         return decoded.drawings(np.arange(len(rows)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the runs, and not the whole file."""
-        return RunMasks, (self.sizes, *self._packed_runs(), (self.areas, self.bounds))
+        return RunMasks, self._as_arguments_of_run_masks()
+
+    def _as_arguments_of_run_masks(self) -> tuple[Array, Array, Array, Array, tuple[Array, Array]]:
+        firsts, starts, ends = self._decode(np.arange(len(self)))
+        summary = (self.areas, self.bounds)
+        return self.sizes, firsts, starts, ends, summary
 
     @property
     def runs(self) -> ScatteredRuns:  # type: ignore[override]
@@ -76,9 +84,13 @@ class CodedMasks(RunMasks):
     def _decode(self, rows: Array) -> Runs:
         texts = self._texts[rows]
         sizes = self.sizes.take(rows, axis=0)
+        any_reach = np.ones(len(rows), np.int64)  # it and `longest` limit polygons, of which there are none
         is_decoded, firsts, starts, ends = kernels.decode_segmentations(
-            texts.buffer, texts.starts, texts.ends, sizes, reach=np.ones(len(rows), np.int64), longest=0
-        )  # with those two limits, it takes no polygon
-        if not is_decoded[self.areas[rows] > 0].all():  # a large file is mapped into memory, and was not copied
+            texts.buffer, texts.starts, texts.ends, sizes, any_reach, longest=0
+        )
+
+        # A large file is mapped into memory, and was not copied.
+        has_pixels = self.areas[rows] > 0
+        if not is_decoded[has_pixels].all():
             raise InputError("a file of masks changed while it was being scored, or memory ran out. Run this again.")
         return Runs(firsts, starts, ends)

@@ -93,18 +93,21 @@ class RunMasks(Geometry):
 
         _require_one_size(self, other, groups)
         promising = self._promising_pairs(other, metric, floor, groups)
-        reads = self._run_counts[promising.rows].sum() + other._run_counts[promising.columns].sum()
+        rows = promising.rows
+        columns = promising.columns
+        reads = self._run_counts[rows].sum() + other._run_counts[columns].sum()
         if reads <= _MOST_READS_OF_A_RUN * run_count:
-            rows = promising.rows
-            columns = promising.columns
-            shared = SparseOverlaps(
-                rows, columns, kernels.shared_by_pairs(self._runs_at(rows), other._runs_at(columns))
-            )
+            pixels = kernels.shared_by_pairs(self._runs_at(rows), other._runs_at(columns))
+            shared = SparseOverlaps(rows, columns, pixels)
         else:
-            rows = distinct(promising.rows)
-            shared = self[rows].touching(other, groups._replace(rows=groups.rows[rows]))
-            shared = shared.renumbered(rows, np.arange(len(other)))
+            shared = self._touching_at(distinct(rows), other, groups)
         return self._reaching(other, shared, metric, floor)
+
+    def _touching_at(self, rows: Array, other: "RunMasks", groups: Groups) -> SparseOverlaps:
+        """As `touching`, but of these masks only those at the distinct positions `rows` are read."""
+        groups_of_picked = groups._replace(rows=groups.rows[rows])
+        shared = self[rows].touching(other, groups_of_picked)
+        return shared.renumbered(rows, np.arange(len(other)))
 
     def _promising_pairs(self, other: "RunMasks", metric: str, floor: float, groups: Groups) -> SparseOverlaps:
         """The pairs whose boxes and areas let them reach `floor`."""

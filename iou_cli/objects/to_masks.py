@@ -135,7 +135,8 @@ def _as_coded_masks(
 ) -> CodedMasks | None:
     """None unless every outline on an image that is scored is a sound, compressed RLE."""
     is_measured, masks = CodedMasks.measure(texts, size_of_row, map_blocks)
-    is_left_out = np.array([size is LEFT_OUT for size in sizes])[source.objects.image]
+    image_is_left_out = np.array([size is LEFT_OUT for size in sizes])
+    is_left_out = image_is_left_out[source.objects.image]
     return masks if (is_measured | is_left_out).all() else None
 
 
@@ -161,7 +162,7 @@ def _as_json_slices(outlines: Sequence[Any]) -> JsonSlices | None:
 
 def _size_for_bulk(size: Size) -> tuple[int, int] | None:
     """An image's (height, width), or zeros if its masks are to be decoded one by one."""
-    is_usable = size and max(*size, math.prod(size)) <= MAX_RLE_PIXELS
+    is_usable = size and max(size) <= MAX_RLE_PIXELS and math.prod(size) <= MAX_RLE_PIXELS
     return _height_and_width(size) if is_usable else (0, 0)
 
 
